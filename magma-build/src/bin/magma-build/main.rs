@@ -1,1 +1,60 @@
-fn main(){}
+//! The command line: arguments in, the library's events and results out.
+
+mod commands;
+mod options;
+mod output;
+mod progress;
+mod timings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use magma_build::{Cancel, ErrorKind};
+
+/// Builds MAGMA for CUDA and ROCm into audited, reproducible tarballs.
+#[derive(Parser)]
+#[command(name = "magma-build", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+/// What every command is given.
+struct Session {
+    json: bool,
+}
+
+impl Session {
+    /// A switch that Ctrl-C and SIGTERM throw, for commands that have children to stop.
+    fn cancel_on_signal(&self) -> Cancel {
+        use signal_hook::consts::{SIGINT, SIGTERM};
+        let cancel = Cancel::new();
+        if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
+            let cancel = cancel.clone();
+            std::thread::spawn(move || {
+                if signals.forever().next().is_some() {
+                    cancel.cancel();
+                    // The children are gone by then; what may be left is a read from a silent server.
+                    std::thread::sleep(std::time::Duration::from_millis(1800));
+                    std::process::exit(1);
+                }
+            });
+        }
+        cancel
+    }
+}
+
+fn exit_code(error: &magma_build::Error) -> ExitCode {
+    ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.command.run(&Session { json: cli.json }).unwrap_or_else(|error| {
+        output::error("", &error);
+        exit_code(&error)
+    })
+}

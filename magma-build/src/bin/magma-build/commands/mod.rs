@@ -1,0 +1,52 @@
+//! The commands, a file each.
+
+mod build;
+mod cache;
+mod doctor;
+mod inspect;
+mod manual;
+mod plan;
+mod rebuild;
+mod verify;
+
+use std::process::ExitCode;
+
+use magma_build::Result;
+
+use crate::Session;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make packages, and print their paths
+    Build(build::Build),
+    /// Say what build would do; downloads and compiles nothing
+    Plan(plan::Plan),
+    /// Show the tools, toolkits and GPUs that are found, and what is missing
+    Doctor(doctor::Doctor),
+    /// Show a package's manifest, sizes and architectures
+    Inspect(inspect::Inspect),
+    /// Audit a package; needs no toolkit
+    Verify(verify::Verify),
+    /// Build a package again from its recipe, uncached, and compare
+    Rebuild(rebuild::Rebuild),
+    /// Measure or shrink the cache
+    #[command(subcommand)]
+    Cache(cache::Cache),
+    /// Print shell completions, the man page or the command reference
+    Generate(manual::Generate),
+}
+
+impl Command {
+    pub fn run(self, session: &Session) -> Result<ExitCode> {
+        match self {
+            Self::Build(command) => command.run(session),
+            Self::Plan(command) => command.run(session),
+            Self::Doctor(command) => command.run(session),
+            Self::Inspect(command) => command.run(session),
+            Self::Verify(command) => command.run(session),
+            Self::Rebuild(command) => command.run(session),
+            Self::Cache(command) => command.run(session),
+            Self::Generate(command) => command.run(),
+        }
+    }
+}

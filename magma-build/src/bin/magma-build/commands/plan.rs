@@ -1,0 +1,46 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use magma_build::{Builder, Result};
+
+use crate::options::BuildOptions;
+use crate::{Session, output};
+
+#[derive(clap::Args)]
+pub struct Plan {
+    #[command(flatten)]
+    options: BuildOptions,
+}
+
+impl Plan {
+    pub fn run(self, session: &Session) -> Result<ExitCode> {
+        let (builder, targets) = self.options.resolve(Builder::new()?)?;
+        let plans = builder.plan(&targets)?;
+        if session.json {
+            output::json(&plans);
+        } else {
+            output::result(plans.iter().map(describe).collect::<Vec<_>>().join("\n\n"));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn describe(plan: &magma_build::Plan) -> String {
+    let estimate = &plan.estimate;
+    let cpu = output::duration(Duration::from_secs(estimate.cpu_seconds));
+    let basis = if estimate.calibrated { "" } else { " (not yet calibrated on this machine)" };
+    let [memory, disk, package] =
+        [estimate.memory_bytes_per_job, estimate.disk_bytes, estimate.package_bytes].map(output::size);
+    let fields = output::fields([
+        ("toolkit", format!("{} {}", plan.backend, plan.toolkit_version)),
+        ("architectures", output::list(&plan.archs)),
+        ("MAGMA", format!("{}, {} source", plan.magma_version, plan.source)),
+        ("patches", output::list(&plan.patches)),
+        ("routines", plan.routines.as_ref().map_or("all".into(), output::list)),
+        ("libraries", output::list(&plan.libraries)),
+        ("container", plan.container.clone().unwrap_or_default()),
+        ("cold build", format!("{} files, about {cpu} of CPU{basis}", estimate.files)),
+        ("space", format!("{memory} of memory a job, {disk} of disk, a package of {package}")),
+    ]);
+    format!("{}: {}\n{fields}", plan.target, plan.path.display())
+}

@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use magma_build::{Builder, Package, Result};
+
+use crate::options::MachineOptions;
+use crate::progress::Progress;
+use crate::{Session, output};
+
+#[derive(clap::Args)]
+pub struct Rebuild {
+    /// The tarball
+    package: PathBuf,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+impl Rebuild {
+    pub fn run(self, session: &Session) -> Result<ExitCode> {
+        let progress = Progress::new();
+        let builder = Builder::new()?
+            .cancel_on(&session.cancel_on_signal())
+            .on_event(move |target, event| progress.show(target, event));
+        let comparison = builder.rebuild(&Package::open(&self.package)?, &self.machine.options())?;
+        if session.json {
+            output::json(&comparison);
+        } else if comparison.identical {
+            output::result(format_args!("identical: {}", comparison.rebuilt_sha256));
+        } else {
+            output::result(format_args!(
+                "different: {} was rebuilt as {}",
+                comparison.original_sha256, comparison.rebuilt_sha256
+            ));
+            comparison.differences.iter().for_each(|line| output::result(format_args!("  {line}")));
+        }
+        Ok(if comparison.identical { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}

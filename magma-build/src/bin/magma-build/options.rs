@@ -1,0 +1,139 @@
+//! The build options as flags. The library gives them their meaning.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use magma_build::{Builder, Config, Options, Result, Target};
+
+/// Where the tools and the inputs are on this machine.
+#[derive(Args)]
+#[command(next_help_heading = "This machine")]
+pub struct MachineOptions {
+    /// The CUDA or ROCm to use
+    #[arg(long, value_name = "VERSION|DIR")]
+    toolkit: Option<String>,
+    /// Run the tools in an image (podman or docker) or a root directory (bubblewrap)
+    #[arg(long, value_name = "IMAGE|DIR")]
+    container: Option<String>,
+    /// Where MAGMA comes from: upstream, debian, a path, a URL or git+URL#COMMIT
+    #[arg(long)]
+    source: Option<String>,
+    /// The BLAS and LAPACK [default: openblas]
+    #[arg(long, value_name = "openblas|mkl|PATH")]
+    blas: Option<String>,
+    /// The most jobs at once [default: the cores, as far as memory allows]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<usize>,
+    /// Download nothing
+    #[arg(long)]
+    offline: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to build")]
+pub struct BuildOptions {
+    /// Targets of the configuration file [default: all of them]
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// The configuration file [default: magma-build.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Architectures, such as sm_90, '8.0;9.0+PTX', gfx90a:xnack- or native
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    arch: Vec<String>,
+    /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or the set pytorch
+    #[arg(long, value_name = "LIST")]
+    routines: Vec<String>,
+    /// Add the MAGMA functions that a library, program or object imports to the routines
+    #[arg(long, value_name = "FILE")]
+    routines_from: Vec<String>,
+    /// Make libmagma.a [default for CUDA]
+    #[arg(long = "static")]
+    static_library: bool,
+    /// Make libmagma.so [default for ROCm]
+    #[arg(long)]
+    shared: bool,
+    /// MAGMA's version [default: 2.9.0]
+    #[arg(long, value_name = "V")]
+    magma_version: Option<String>,
+    /// Allow a release, or a pairing with a toolkit, that was never tried
+    #[arg(long)]
+    allow_untested: bool,
+    /// The checksum that the source must have
+    #[arg(long, value_name = "HEX")]
+    sha256: Option<String>,
+    /// Apply a unified diff, or builtin:NAME; repeatable
+    #[arg(long, value_name = "FILE")]
+    patch: Vec<PathBuf>,
+    /// One more flag for host-only files; repeatable
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    cxx_flag: Vec<String>,
+    /// One more flag for nvcc or hipcc; repeatable
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    device_flag: Vec<String>,
+    /// One more flag for the linker's driver; repeatable
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    link_flag: Vec<String>,
+    /// Use 64-bit integers
+    #[arg(long)]
+    ilp64: bool,
+    /// Use OpenMP in host code
+    #[arg(long)]
+    openmp: bool,
+    /// Build libmagma_sparse too
+    #[arg(long)]
+    sparse: bool,
+    /// The last number of the package's name [default: 1]
+    #[arg(long, value_name = "N")]
+    build_number: Option<u32>,
+    /// The package's name [default: magma-{backend}{toolkit}{variant}-{version}-{build}]
+    #[arg(long, value_name = "TEMPLATE")]
+    name: Option<String>,
+    /// The folder for packages [default: dist]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The compression [default: bz2]
+    #[arg(long, value_name = "bz2|gz|zst")]
+    format: Option<String>,
+    /// Start the compilers through a compiler cache
+    #[arg(long, value_name = "sccache|ccache")]
+    launcher: Option<String>,
+    /// Compile the I-th of N shares into the cache, and make no package
+    #[arg(long, value_name = "I/N")]
+    shard: Option<String>,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+/// Sets only the options that were given, so that the others fall to the layers below.
+macro_rules! given {
+    ($flags:ident onto $options:expr; text: $($text:ident)*; path: $($path:ident)*; number: $($number:ident)*; switch: $($switch:ident)*) => {{
+        let options = $options;
+        $(let options = $flags.$text.iter().fold(options, |options, value| options.$text(value));)*
+        $(let options = $flags.$path.iter().fold(options, Options::$path);)*
+        $(let options = $flags.$number.into_iter().fold(options, Options::$number);)*
+        $(let options = if $flags.$switch { options.$switch(true) } else { options };)*
+        options
+    }};
+}
+
+impl MachineOptions {
+    pub fn options(&self) -> Options {
+        given!(self onto Options::new(); text: toolkit container source blas; path: ; number: jobs; switch: offline)
+    }
+}
+
+impl BuildOptions {
+    /// The builder with the configuration file loaded, and the targets that were chosen.
+    pub fn resolve(&self, builder: Builder) -> Result<(Builder, Vec<Target>)> {
+        let file = self.config.as_deref().or(Some(Path::new(Config::FILE_NAME)).filter(|file| file.exists()));
+        let builder = builder.config(file.map(Config::load).transpose()?.unwrap_or_default());
+        let options = given!(self onto self.machine.options();
+            text: arch routines routines_from magma_version sha256 cxx_flag device_flag link_flag name format launcher shard;
+            path: patch out;
+            number: build_number;
+            switch: static_library shared allow_untested ilp64 openmp sparse);
+        let targets = builder.named_targets(&options, &self.targets.iter().map(String::as_str).collect::<Vec<_>>())?;
+        Ok((builder, targets))
+    }
+}

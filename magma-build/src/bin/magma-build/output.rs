@@ -1,0 +1,74 @@
+//! Results on standard output, and errors on standard error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use magma_build::Error;
+
+/// Unlike `println!`, this does not panic when the reader has gone, as `head` does.
+pub fn result(text: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+pub fn note(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn json(value: &impl serde::Serialize) {
+    result(serde_json::to_string_pretty(value).unwrap_or_default());
+}
+
+pub fn is_interactive() -> bool {
+    std::io::stderr().is_terminal() && std::env::var_os("CI").is_none_or(|value| value.is_empty())
+}
+
+pub const RED: u8 = 31;
+pub const YELLOW: u8 = 33;
+const CYAN: u8 = 36;
+
+pub fn label(text: &str, colour: u8) -> String {
+    let plain = !is_interactive() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if plain { format!("{text}:") } else { format!("\x1b[1;{colour}m{text}:\x1b[0m") }
+}
+
+/// `subject` is a target's name in brackets, or nothing.
+pub fn error(subject: &str, error: &Error) {
+    note(format_args!("{} {subject}{error}", label("error", RED)));
+    error.hint().into_iter().for_each(|hint| note(format_args!("{} {hint}", label("hint", CYAN))));
+    error.log().into_iter().for_each(|log| note(format_args!("{} {}", label("log", CYAN), log.display())));
+}
+
+pub fn size(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        seconds @ 0..120 => format!("{seconds} s"),
+        seconds @ 120..7200 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// Rows with their columns lined up.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..N).map(width).collect();
+    let line = |row: &[String; N]| {
+        let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        cells.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A name and a value on each line; those without a value are left out.
+pub fn fields(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    let rows =
+        fields.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [format!("  {name}"), value]);
+    table(&rows.collect::<Vec<_>>())
+}

@@ -1,0 +1,8 @@
+//! Reading compiled files without any toolkit: symbols, dynamic linking and device code.
+
+mod bundle;
+mod elf;
+mod fatbin;
+mod region;
+
+pub(crate) use elf::{Object, Symbols, objects};

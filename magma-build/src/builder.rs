@@ -1,0 +1,164 @@
+//! The library's front door.
+
+use std::sync::Arc;
+
+use crate::context::Context;
+use crate::data::GPUS;
+use crate::event::Events;
+use crate::pipeline::Job;
+use crate::plan::check_distinct;
+use crate::resources::{self, MIB};
+use crate::runner::{JobPool, Runner};
+use crate::toolchain::gpus;
+use crate::{
+    Built, Cache, Cancel, Config, Environment, Error, Event, Options, Outcome, Plan, Result, Target, spec, text,
+};
+
+/// Resolves options into targets, and builds them.
+#[derive(Clone)]
+pub struct Builder {
+    pub(crate) cache: Cache,
+    pub(crate) config: Config,
+    pub(crate) environment: Environment,
+    pub(crate) events: Events,
+    pub(crate) cancel: Cancel,
+    fail_fast: bool,
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Builder").field("cache", &self.cache).finish_non_exhaustive()
+    }
+}
+
+impl Builder {
+    /// A builder with [`Cache::from_env`], [`Environment::current`] and no configuration file.
+    pub fn new() -> Result<Self> {
+        Cache::from_env().map(Self::with_cache)
+    }
+
+    /// Like [`new`](Self::new), with another cache.
+    pub fn with_cache(cache: Cache) -> Self {
+        let (config, events, cancel) = Default::default();
+        Self { cache, config, environment: Environment::current(), events, cancel, fail_fast: false }
+    }
+
+    /// Takes defaults and named targets from a configuration file.
+    #[must_use]
+    pub fn config(self, config: Config) -> Self {
+        Self { config, ..self }
+    }
+
+    /// Heeds these variables instead of the process's.
+    #[must_use]
+    pub fn environment(self, environment: Environment) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Calls `listener`, from any thread, with a target's name and each of its events. The name is
+    /// empty for an event of the whole run.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(&str, &Event) + Send + Sync + 'static) -> Self {
+        Self { events: Events::to(Arc::new(listener)), ..self }
+    }
+
+    /// Stops when `cancel` is thrown.
+    #[must_use]
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// Whether one target's failure stops the others in [`build_all`](Self::build_all).
+    #[must_use]
+    pub fn fail_fast(self, fail_fast: bool) -> Self {
+        Self { fail_fast, ..self }
+    }
+
+    /// The configuration's targets with `options` laid over them; if it has none, one target for
+    /// each back end that `options` has architectures of.
+    pub fn targets(&self, options: &Options) -> Result<Vec<Target>> {
+        self.named_targets(options, &[])
+    }
+
+    /// Like [`targets`](Self::targets), for some of the configuration's targets only.
+    pub fn named_targets(&self, options: &Options, names: &[&str]) -> Result<Vec<Target>> {
+        let native = || match gpus::detect(&Runner::host(&self.cancel))? {
+            gpus if gpus.is_empty() => Err(Error::usage("`native` needs a GPU, and this machine has none")
+                .with_hint("name the architecture that the package will run on, such as sm_90 or gfx942")),
+            gpus => Ok(gpus.into_iter().map(|(_, arch)| arch).collect()),
+        };
+        spec::resolve(options, &self.config, names, &self.environment, &native)
+    }
+
+    /// Says what building `targets` would do. Nothing is downloaded or compiled.
+    pub fn plan(&self, targets: &[Target]) -> Result<Vec<Plan>> {
+        let plan = |target: &Target| {
+            let plan = Plan::without_building(target, &self.cache, &self.cancel);
+            plan.map_err(|error| if targets.len() > 1 { error.at(format!("target `{}`", target.name)) } else { error })
+        };
+        let plans = targets.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        check_distinct(&plans)?;
+        Ok(plans)
+    }
+
+    /// Builds one target.
+    pub fn build(&self, target: &Target) -> Result<Built> {
+        self.build_all(std::slice::from_ref(target))?.swap_remove(0)
+    }
+
+    /// Builds `targets` side by side under one budget of jobs, and gives each one's result in order.
+    pub fn build_all(&self, targets: &[Target]) -> Result<Vec<Result<Built>>> {
+        if targets.len() > 1 {
+            // A target that cannot be planned fails by itself, below.
+            let plans = targets.iter().flat_map(|target| Plan::without_building(target, &self.cache, &self.cancel));
+            check_distinct(&plans.collect::<Vec<_>>())?;
+        }
+        let (limit, shared) = (self.cache.limit()?, self.context(targets)?);
+        let build = |target: &Target| {
+            let context =
+                Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
+            let built = Job::prepare(target, &context).and_then(|job| job.run());
+            // A tool that was stopped fails in a way of its own, which is not the cause.
+            let built = built.map_err(|error| context.cancel.check().err().unwrap_or(error));
+            if built.is_err() && self.fail_fast {
+                context.cancel.cancel();
+            }
+            built
+        };
+        let results: Vec<_> = std::thread::scope(|scope| {
+            let threads: Vec<_> = targets.iter().map(|target| scope.spawn(|| build(target))).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        if results.iter().flatten().any(|built| built.outcome() == Outcome::Made)
+            && let Err(error) = self.cache.prune(limit)
+        {
+            self.events.warn(format!("cannot prune the cache: {error}"));
+        }
+        Ok(results)
+    }
+
+    /// The context of a run that builds `targets`.
+    pub(crate) fn context(&self, targets: &[Target]) -> Result<Context> {
+        let wanted = targets.iter().filter_map(|target| target.jobs).min().unwrap_or_else(resources::cores);
+        let per_job =
+            targets.iter().map(|target| GPUS.limits(target.backend()).job_memory_mib).max().unwrap_or(1) * MIB;
+        let memory = resources::memory();
+        let jobs = resources::jobs_that_fit(wanted, per_job, memory);
+        if let Some(memory) = memory.filter(|_| jobs < wanted) {
+            let (memory, per_job) = (text::size(memory), text::size(per_job));
+            self.events.warn(format!(
+                "running {jobs} jobs, not {wanted}: one takes up to {per_job}, and there is {memory} of memory"
+            ));
+        }
+        Ok(Context {
+            cache: self.cache.clone(),
+            events: self.events.clone(),
+            cancel: self.cancel.child(),
+            jobs: Arc::new(JobPool::new(&self.cache, jobs)?),
+            offline: targets.iter().any(|target| target.offline),
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Which file of MAGMA defines each symbol, and which files it calls.
+//!
+//! This is only a hint. It lets a subset's files compile side by side, and `plan` answer without
+//! the source; the real objects have the last word.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::{Result, binary, text};
+
+pub(super) static INDEX: LazyLock<Index> = LazyLock::new(|| Index::parse(include_str!("../../data/symbols.tsv")));
+
+/// A file's name up to its first dot, which its CUDA and HIP copies and its object all share.
+pub(super) fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
+}
+
+pub(super) struct Index {
+    definers: HashMap<&'static str, &'static str>,
+    calls: BTreeMap<&'static str, &'static str>,
+}
+
+impl Index {
+    fn parse(table: &'static str) -> Self {
+        let mut index = Self { definers: HashMap::new(), calls: BTreeMap::new() };
+        for row in table.lines().filter(|row| !row.starts_with('#')) {
+            let mut columns = row.split('\t');
+            let mut next = || columns.next().unwrap_or_default();
+            let (file, symbols, calls) = (next(), next(), next());
+            index.definers.extend(symbols.split_whitespace().map(|symbol| (symbol, file)));
+            index.calls.insert(file, calls);
+        }
+        index
+    }
+
+    pub fn definer(&self, symbol: &str) -> Option<&'static str> {
+        self.definers.get(symbol).copied()
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = &'static str> {
+        self.definers.keys().copied()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &'static str> {
+        self.calls.keys().copied()
+    }
+
+    /// `files` and all that they call, directly or not.
+    pub fn reach<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
+        let mut reached = BTreeSet::new();
+        let mut queue: Vec<_> = files.into_iter().collect();
+        while let Some(file) = queue.pop() {
+            if reached.insert(file) {
+                queue.extend(self.calls.get(file).copied().unwrap_or_default().split_whitespace());
+            }
+        }
+        reached
+    }
+}
+
+/// The text of `data/symbols.tsv` for a whole `libmagma.a`.
+pub fn symbol_index(archive: &Path) -> Result<String> {
+    let mut files: BTreeMap<String, binary::Symbols> = BTreeMap::new();
+    binary::objects(archive, |object| {
+        let symbols = files.entry(stem(&object.member).to_owned()).or_default();
+        symbols.defined.extend(object.symbols.defined);
+        symbols.undefined.extend(object.symbols.undefined);
+    })?;
+    let called: BTreeSet<_> = files.values().flat_map(|symbols| &symbols.undefined).collect();
+    let definers: BTreeMap<_, _> =
+        files.iter().rev().flat_map(|(file, s)| s.defined.iter().map(move |name| (name, file))).collect();
+    let mut table =
+        String::from("# Made by the `tables` example. Columns: file, symbols that it defines, files that it calls.\n");
+    for (file, symbols) in &files {
+        let of_use = symbols
+            .defined
+            .iter()
+            .filter(|name| (name.starts_with("magma") || called.contains(name)) && definers[name] == file);
+        let calls: BTreeSet<_> = symbols.undefined.iter().filter_map(|name| definers.get(name)).collect();
+        table += &format!("{file}\t{}\t{}\n", text::join(of_use, " "), text::join(calls, " "));
+    }
+    Ok(table)
+}

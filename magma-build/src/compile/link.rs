@@ -1,0 +1,151 @@
+//! Objects become libraries, and a real link proves that nothing in them is left undefined.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::estimate::{SHARED_LIBRARY_REACH, check_reach};
+use super::ninja::Ninja;
+use crate::binary::{self, Symbols};
+use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
+use crate::{Result, files};
+
+/// What the compile stage gives.
+pub(crate) struct Libraries {
+    /// Each library, with the number of its objects that register device code.
+    pub files: Vec<(PathBuf, usize)>,
+    /// What to link after the static libraries, as `-l` takes it: those that must be found, and
+    /// those that come with the compiler.
+    pub searched: Vec<String>,
+    pub of_compiler: Vec<String>,
+    /// The shared libraries that a program with this MAGMA loads.
+    pub loaded: BTreeSet<String>,
+    /// The symbol versions that it needs of them.
+    pub versions: BTreeSet<String>,
+    pub needs_lapack: bool,
+}
+
+/// The objects of one library.
+struct Part {
+    name: &'static str,
+    objects: Vec<String>,
+    symbols: Symbols,
+    with_device_code: usize,
+    bytes: u64,
+}
+
+impl Part {
+    fn gather<'a>(name: &'static str, units: impl Iterator<Item = &'a Unit>, folder: &Path) -> Result<Self> {
+        let mut part = Self { name, objects: Vec::new(), symbols: Symbols::default(), with_device_code: 0, bytes: 0 };
+        for unit in units {
+            let path = folder.join(unit.object());
+            let symbols = Symbols::of_file(&path)?;
+            part.with_device_code += usize::from(symbols.registers_device_code());
+            part.bytes += fs_err::metadata(path)?.len();
+            part.symbols.defined.extend(symbols.defined);
+            part.symbols.undefined.extend(symbols.undefined);
+            part.objects.push(unit.object());
+        }
+        files::write(&folder.join(part.list()), part.objects.join("\n"))?;
+        Ok(part)
+    }
+
+    fn list(&self) -> String {
+        format!("obj/{}.txt", self.name)
+    }
+
+    fn lapack_imports(&self) -> impl Iterator<Item = &String> {
+        self.symbols.undefined.difference(&self.symbols.defined).filter(|name| is_lapack(name))
+    }
+
+    fn archive(&self) -> Step {
+        let library = format!("stage/lib/lib{}.a", self.name);
+        // `q` keeps two members of one name, and `D` leaves out dates and owners.
+        let script = Script::of(&["ar", "qcsD", &library, &format!("@{}", self.list())]);
+        Step::new(StepKind::Link, &format!("lib{}.a", self.name), "archive", script).making(library)
+    }
+
+    fn shared_path(&self, toolchain: &Toolchain) -> String {
+        format!("{}/lib{}.so", shared_folder(toolchain), self.name)
+    }
+
+    /// `-z defs` makes any undefined symbol an error. A static package is linked too, as a proof
+    /// only, and without LAPACK, which need not be installed for it.
+    fn shared(&self, toolchain: &Toolchain, dense: Option<&Part>) -> Step {
+        let recipe = &toolchain.target.recipe;
+        let (file, library) = (format!("lib{}.so", self.name), self.shared_path(toolchain));
+        let lapack = match self.lapack_imports().next() {
+            Some(_) if recipe.shared => toolchain.lapack.link_flags(),
+            _ => words![..self.lapack_imports().map(|name| format!("-Wl,--ignore-unresolved-symbol={name}"))],
+        };
+        let beside = dense
+            .iter()
+            .flat_map(|_| words![format!("-L{}", shared_folder(toolchain)), "-lmagma", "-Wl,-rpath,$ORIGIN"]);
+        let command = words![
+            toolchain.cxx(),
+            "-shared",
+            format!("-Wl,-soname,{file},-z,defs,--as-needed"),
+            ..["-o", &library, &format!("@{}", self.list())],
+            ..beside,
+            "-Ltoolkit-lib",
+            ..toolchain.vendor.facts().libraries.map(|name| format!("-l{name}")),
+            ..lapack,
+            "-pthread",
+            ..recipe.openmp.then_some("-fopenmp"),
+            ..&recipe.link_flags,
+        ];
+        Step::new(StepKind::Link, &file, if recipe.shared { "link" } else { "trial link" }, Script::of(&command))
+            .needing(dense.map(|dense| dense.shared_path(toolchain)))
+            .making(library)
+    }
+}
+
+fn shared_folder(toolchain: &Toolchain) -> &'static str {
+    if toolchain.target.recipe.shared { "stage/lib" } else { "obj" }
+}
+
+/// A Fortran name, or one of MKL's own.
+fn is_lapack(symbol: &str) -> bool {
+    let is_fortran = |name: &str| name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains("magma");
+    symbol.strip_suffix('_').is_some_and(is_fortran) || symbol.starts_with("MKL_") || symbol.starts_with("mkl_")
+}
+
+/// `units` are sorted, and so are the archives' members.
+pub(super) fn link(units: &[Unit], toolchain: &Toolchain, ninja: &Ninja, folder: &Path) -> Result<Libraries> {
+    let recipe = &toolchain.target.recipe;
+    let dense = Part::gather("magma", units.iter().filter(|unit| !unit.is_sparse), folder)?;
+    let sparse = Part::gather("magma_sparse", units.iter().filter(|unit| unit.is_sparse), folder)?;
+    let parts: Vec<_> =
+        [(&dense, None), (&sparse, Some(&dense))].into_iter().filter(|(part, _)| !part.objects.is_empty()).collect();
+    let needs_lapack = parts.iter().any(|(part, _)| part.lapack_imports().next().is_some());
+    if let Some(missing) = toolchain.lapack.missing.as_ref().filter(|_| needs_lapack) {
+        return Err(missing.clone());
+    }
+    check_reach(toolchain.target, dense.bytes)?;
+    // An archive may be larger than any one link can take, since a program uses only part of it.
+    let linked = if dense.bytes < SHARED_LIBRARY_REACH { parts.as_slice() } else { &[] };
+
+    fs_err::create_dir_all(folder.join("stage/lib"))?;
+    let archives: Vec<_> =
+        parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive())).collect();
+    let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
+    ninja.run(&archives.iter().chain(&shared).map(|(_, step)| step.clone()).collect::<Vec<_>>(), |_| Ok(()))?;
+
+    let (mut loaded, mut versions) = (BTreeSet::new(), BTreeSet::new());
+    for (_, step) in &shared {
+        binary::objects(&folder.join(&step.outputs[0]), |object| {
+            loaded.extend(object.needed.into_iter().filter(|name| name != "libmagma.so"));
+            versions.extend(object.versions);
+        })?;
+    }
+    let shipped = archives.iter().chain(shared.iter().filter(|_| recipe.shared));
+    let lapack = toolchain.lapack.libraries.iter().filter(|_| needs_lapack);
+    let openmp = if loaded.iter().any(|name| name.starts_with("libomp.")) { "omp" } else { "gomp" };
+    Ok(Libraries {
+        files: shipped.map(|(part, step)| (folder.join(&step.outputs[0]), part.with_device_code)).collect(),
+        searched: words![..toolchain.vendor.facts().libraries, ..lapack],
+        of_compiler: words![..recipe.openmp.then_some(openmp), "stdc++", "m", "pthread"],
+        loaded,
+        versions,
+        needs_lapack,
+    })
+}

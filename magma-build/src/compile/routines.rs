@@ -1,0 +1,85 @@
+//! From the names that `--routines` takes to symbols.
+
+use super::index::INDEX;
+use crate::data::ROUTINES;
+use crate::{Error, Result, text};
+
+const PREFIXES: [&str; 2] = ["magma_", "magmablas_"];
+const PRECISIONS: [&str; 4] = ["s", "d", "c", "z"];
+
+/// A routine as the user named it, and the symbols that the name stands for.
+pub(crate) struct Wanted {
+    pub name: String,
+    pub symbols: Vec<String>,
+}
+
+/// The named routines, and those that every subset has.
+pub(crate) fn resolve(names: &[String], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Wanted>> {
+    let expanded =
+        names.iter().flat_map(|name| ROUTINES.sets.get(name).map_or(std::slice::from_ref(name), Vec::as_slice));
+    expanded
+        .chain(&ROUTINES.always)
+        .map(|name| Ok(Wanted { name: name.clone(), symbols: symbols(name, exists)? }))
+        .collect()
+}
+
+/// What the stored index alone makes of the names.
+pub(crate) fn resolve_by_index(names: &[String]) -> Result<Vec<Wanted>> {
+    resolve(names, &|symbol| INDEX.definer(symbol).is_some())
+}
+
+/// The first reading that names anything: a full symbol, one precision, then all of them.
+fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
+    let prefixed = |name: &str| PREFIXES.map(|prefix| format!("{prefix}{name}"));
+    let readings: [Vec<String>; 4] = [
+        name.starts_with("magma").then(|| name.to_owned()).into_iter().collect(),
+        prefixed(name).into(),
+        PRECISIONS.iter().flat_map(|precision| prefixed(&format!("{precision}{name}"))).collect(),
+        // What the headers' macros, such as magma_queue_create, call.
+        vec![format!("{name}_internal")],
+    ];
+    let existing = |reading: Vec<String>| reading.into_iter().filter(|symbol| exists(symbol)).collect::<Vec<_>>();
+    readings.into_iter().map(existing).find(|symbols| !symbols.is_empty()).ok_or_else(|| unknown(name))
+}
+
+pub(super) fn unknown(name: &str) -> Error {
+    let short = || INDEX.symbols().filter_map(|symbol| PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix)));
+    let in_all_precisions =
+        |family: &&str| PREFIXES.iter().any(|prefix| INDEX.definer(&format!("{prefix}d{family}")).is_some());
+    let families = short().filter_map(|name| name.strip_prefix('s')).filter(in_all_precisions);
+    let hint = match name.starts_with("magma") {
+        true => text::did_you_mean(name, INDEX.symbols()),
+        false => text::did_you_mean(name, short().chain(families).chain(ROUTINES.sets.keys().map(String::as_str))),
+    };
+    Error::usage(format!("MAGMA has no routine `{name}`")).with_hint(hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(name: &str) -> Result<String> {
+        Ok(resolve_by_index(&[name.to_owned()])?[0].symbols.join(" "))
+    }
+
+    #[test]
+    fn a_name_stands_for_one_symbol_one_precision_or_all() {
+        assert_eq!(first("magmablas_dgemm").unwrap(), "magmablas_dgemm");
+        assert_eq!(first("dgemm").unwrap(), "magma_dgemm magmablas_dgemm");
+        assert_eq!(first("gemm").unwrap().split(' ').count(), 8);
+        assert_eq!(first("sytrf_gpu").unwrap(), "magma_ssytrf_gpu magma_dsytrf_gpu");
+    }
+
+    #[test]
+    fn every_named_set_resolves() {
+        for (name, set) in &ROUTINES.sets {
+            assert_eq!(resolve_by_index(std::slice::from_ref(name)).unwrap().len(), set.len() + ROUTINES.always.len());
+        }
+    }
+
+    #[test]
+    fn an_unknown_name_gets_the_nearest() {
+        assert!(first("dgetrf_gup").unwrap_err().hint().unwrap().contains("`dgetrf_gpu`"));
+        assert!(first("gmem").unwrap_err().hint().unwrap().contains("`gemm`"));
+    }
+}

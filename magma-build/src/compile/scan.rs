@@ -1,0 +1,187 @@
+//! What a source file includes, read from its text, so that its cache key is known before any
+//! compiler runs. Conditions are ignored: too many inputs can only cost a recompilation.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use regex::bytes::Regex;
+
+use crate::spec::Recipe;
+use crate::toolchain::Traits;
+use crate::{Error, Result, digest};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|\w)"#));
+static INTERNAL_HEADER_FIRST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?s-u)\A(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/|#include [<"]hip/hip_runtime\.h[>"])*#include "magma_internal\.h""#,
+    )
+});
+static NEEDS_LARGE_HEADERS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?-u)\b(?:cublas|cusparse)[A-Z]|\b(?:CUBLAS|CUSPARSE)_|magmaHalf|__half|half2|f77_|cooperative_groups|mma\.h",
+    )
+});
+
+struct File {
+    digest: String,
+    includes: Vec<String>,
+    /// It includes a file that a macro names, which may be any.
+    has_computed_include: bool,
+    starts_with_internal_header: bool,
+    needs_large_headers: bool,
+}
+
+pub(super) struct Scan {
+    /// Of the file and of all that it may include from the build folder.
+    pub digest: String,
+    pub traits: Traits,
+}
+
+pub(super) struct Scanner {
+    folder: PathBuf,
+    search: Vec<String>,
+    files: HashMap<PathBuf, Arc<File>>,
+    resolved: HashMap<(PathBuf, String), Option<PathBuf>>,
+    whole_tree: Option<String>,
+}
+
+impl Scanner {
+    pub fn new(folder: &Path, search: Vec<String>) -> Self {
+        Self { folder: folder.to_owned(), search, files: HashMap::new(), resolved: HashMap::new(), whole_tree: None }
+    }
+
+    pub fn scan(&mut self, source: &str) -> Result<Scan> {
+        let mut reached: BTreeMap<PathBuf, Arc<File>> = BTreeMap::new();
+        let mut queue = vec![PathBuf::from(source)];
+        while let Some(path) = queue.pop() {
+            if !reached.contains_key(&path) {
+                let file = self.file(&path)?;
+                queue.extend(file.includes.iter().filter_map(|name| self.resolve(&path, name)));
+                reached.insert(path, file);
+            }
+        }
+        let computed = reached.values().any(|file| file.has_computed_include);
+        if computed && self.whole_tree.is_none() {
+            self.whole_tree = Some(digest::of_folder(&self.folder.join("src/"))?);
+        }
+        let fields =
+            reached.iter().flat_map(|(path, file)| [path.as_os_str().as_encoded_bytes(), file.digest.as_bytes()]);
+        let digest = digest::of_fields(fields.chain(self.whole_tree.iter().filter(|_| computed).map(String::as_bytes)));
+        // The common headers mention those names only in declarations, which the lean headers cover.
+        let is_common = |path: &Path| path.starts_with("src/include") || path.ends_with("control/magma_internal.h");
+        let traits = Traits {
+            starts_with_internal_header: reached[Path::new(source)].starts_with_internal_header,
+            is_self_contained: !computed
+                && reached.iter().all(|(path, file)| is_common(path) || !file.needs_large_headers),
+        };
+        Ok(Scan { digest, traits })
+    }
+
+    fn file(&mut self, path: &Path) -> Result<Arc<File>> {
+        if let Some(file) = self.files.get(path) {
+            return Ok(file.clone());
+        }
+        let text = fs_err::read(self.folder.join(path))?;
+        let includes: Vec<_> = INCLUDE.captures_iter(&text).map(|found| found.get(1)).collect();
+        let file = Arc::new(File {
+            digest: digest::of_bytes(&text),
+            has_computed_include: includes.contains(&None),
+            includes: includes
+                .iter()
+                .flatten()
+                .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned())
+                .collect(),
+            starts_with_internal_header: INTERNAL_HEADER_FIRST.is_match(&text),
+            needs_large_headers: NEEDS_LARGE_HEADERS.is_match(&text),
+        });
+        self.files.insert(path.to_owned(), file.clone());
+        Ok(file)
+    }
+
+    /// Nothing for a header of the system or the toolkit, which the toolchain's fingerprint covers.
+    fn resolve(&mut self, from: &Path, name: &str) -> Option<PathBuf> {
+        let beside = from.parent().unwrap_or(Path::new(""));
+        let search = || {
+            let folders = std::iter::once(beside).chain(self.search.iter().map(Path::new));
+            folders.map(|folder| without_dots(&folder.join(name))).find(|path| self.folder.join(path).is_file())
+        };
+        self.resolved.entry((beside.to_owned(), name.to_owned())).or_insert_with(search).clone()
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != std::path::Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// The digest of the headers that the user's flags bring in from outside the source.
+pub(crate) fn outside_inputs(recipe: &Recipe) -> Result<String> {
+    let flags: Vec<_> = recipe.cxx_flags.iter().chain(&recipe.device_flags).map(String::as_str).collect();
+    let mut digests = Vec::new();
+    for (position, flag) in flags.iter().enumerate() {
+        let Some(joined) = ["-I", "-isystem", "-iquote", "-include"].iter().find_map(|name| flag.strip_prefix(name))
+        else {
+            continue;
+        };
+        let path =
+            Path::new(if joined.is_empty() { flags.get(position + 1).copied().unwrap_or_default() } else { joined });
+        if path.is_relative() {
+            return Err(Error::usage(format!("the flag {flag} names the relative path {}", path.display()))
+                .with_hint("the compilers run in a folder of their own, so give an absolute path"));
+        }
+        // One that is not on the host is in the container.
+        if path.is_dir() {
+            digests.push(digest::of_folder(path)?);
+        } else if path.is_file() {
+            digests.push(digest::of_file(path)?);
+        }
+    }
+    Ok(digest::of_fields(digests))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scan(source: &str, header: &str, unrelated: &str) -> Scan {
+        let folder = tempfile::tempdir().unwrap();
+        let files = [
+            ("a/f.cu", source),
+            ("a/near.h", "#if 0\n#include <../b/far.h>\n#endif"),
+            ("b/far.h", header),
+            ("b/other.h", unrelated),
+        ];
+        for (path, text) in files {
+            crate::files::write(&folder.path().join("src").join(path), text).unwrap();
+        }
+        Scanner::new(folder.path(), vec!["src/b".into()]).scan("src/a/f.cu").unwrap()
+    }
+
+    #[test]
+    fn the_digest_follows_includes_and_nothing_else() {
+        let source = "#include <vector>\n#include \"near.h\"\n";
+        assert_ne!(scan(source, "1", "").digest, scan(source, "2", "").digest);
+        assert_eq!(scan(source, "1", "x").digest, scan(source, "1", "y").digest);
+        assert_ne!(scan("#include NAME\n", "", "x").digest, scan("#include NAME\n", "", "y").digest);
+    }
+
+    #[test]
+    fn shortcuts_are_allowed_only_where_the_text_allows_them() {
+        let first = |source| scan(source, "", "").traits.starts_with_internal_header;
+        assert!(first("/* a ** b */\n// c\n#include \"magma_internal.h\"\n"));
+        assert!(!first("/* a */\n#define X\n/* b */\n#include \"magma_internal.h\"\n"));
+        assert!(scan("#include \"near.h\"\n", "// like cublas", "").traits.is_self_contained);
+        assert!(!scan("#include \"near.h\"\n", "cublasIdamax();", "").traits.is_self_contained);
+    }
+}

@@ -1,0 +1,162 @@
+//! The files that MAGMA's own lists name, and guesses at which of them defines a symbol.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, OnceLock};
+
+use rayon::prelude::*;
+use regex::bytes::Regex;
+
+use super::index::{self, INDEX};
+use super::ninja::Ninja;
+use crate::toolchain::{Toolchain, Traits, Unit};
+use crate::{Error, ErrorKind, Result, files};
+
+const ARCH_LIST_SOURCE: &str = "generated/magma_build_archs.cpp";
+
+/// A name, a parameter list and a brace, at a line's start or after a return type there.
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m-u)^(?:[\w"][\w"*&:<>, \t]*[ \t*&:])?(\w+)\s*\([^;{}]*\{"#).expect("the pattern is valid")
+});
+
+pub(super) struct Sources {
+    folder: PathBuf,
+    /// Sorted by path.
+    units: Vec<Unit>,
+    by_stem: HashMap<String, Vec<usize>>,
+    by_definition: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+impl Sources {
+    pub fn list(toolchain: &Toolchain, ninja: &Ninja, folder: &Path) -> Result<Self> {
+        let facts = toolchain.vendor.facts();
+        if !folder.join("src").join(facts.source_list).is_file() {
+            let backend = toolchain.target.backend();
+            return Err(Error::new(
+                ErrorKind::Source,
+                format!(
+                    "the source has no {}: MAGMA's generate step was not run on it, as in a plain git checkout",
+                    facts.source_list
+                ),
+            )
+            .with_hint(format!(
+                "use a release archive; or, in a checkout whose make.inc says BACKEND = {backend}, run `make generate` \
+                 and pass that folder to --source"
+            )));
+        }
+        let mut units = Vec::new();
+        for line in ninja.list_sources(facts.source_list)?.lines() {
+            let (is_sparse, file) =
+                line.split_once(' ').map(|(library, file)| (library == "libsparse", file)).unwrap_or_default();
+            if !is_sparse || toolchain.target.recipe.sparse {
+                units.push(unit(&format!("src/{file}"), file.ends_with(facts.kernel_extension), is_sparse, folder)?);
+            }
+        }
+        if let Some(text) = toolchain.arch_list_source() {
+            files::write(&folder.join(ARCH_LIST_SOURCE), text)?;
+            units.push(unit(ARCH_LIST_SOURCE, false, false, folder)?);
+        }
+        units.sort_by(|a, b| a.source.cmp(&b.source));
+        units.dedup_by(|a, b| a.source == b.source);
+        let mut by_stem: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, unit) in units.iter().enumerate() {
+            by_stem.entry(index::stem(&unit.source).to_owned()).or_default().push(position);
+        }
+        Ok(Self { folder: folder.to_owned(), units, by_stem, by_definition: OnceLock::new() })
+    }
+
+    pub fn all(&self) -> &[Unit] {
+        &self.units
+    }
+
+    pub fn with_stem(&self, stem: &str) -> impl Iterator<Item = &Unit> {
+        self.by_stem.get(stem).into_iter().flatten().map(|position| &self.units[*position])
+    }
+
+    /// What the index says, or else what the text suggests.
+    pub fn likely_definers(&self, symbol: &str) -> Vec<&Unit> {
+        let indexed: Vec<_> = INDEX.definer(symbol).into_iter().flat_map(|stem| self.with_stem(stem)).collect();
+        if indexed.is_empty() { self.definers_by_text(symbol) } else { indexed }
+    }
+
+    /// The files whose text has what looks like the symbol's definition.
+    pub fn definers_by_text(&self, symbol: &str) -> Vec<&Unit> {
+        let found = self.by_definition.get_or_init(|| self.find_definitions());
+        identifiers(symbol)
+            .iter()
+            .filter_map(|name| found.get(*name))
+            .flatten()
+            .map(|position| &self.units[*position])
+            .collect()
+    }
+
+    fn find_definitions(&self) -> HashMap<String, Vec<usize>> {
+        let names_in = |unit: &Unit| {
+            let text = std::fs::read(self.folder.join(&unit.source)).unwrap_or_default();
+            DEFINITION
+                .captures_iter(&text)
+                .map(|found| String::from_utf8_lossy(&found[1]).into_owned())
+                .collect::<Vec<_>>()
+        };
+        let mut found: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, names) in self.units.par_iter().map(names_in).collect::<Vec<_>>().into_iter().enumerate() {
+            names.into_iter().for_each(|name| found.entry(name).or_default().push(position));
+        }
+        found
+    }
+}
+
+fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result<Unit> {
+    let is_plain = source.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./".contains(c)) && !source.contains("..");
+    if !is_plain || !folder.join(source).is_file() {
+        let problem = if is_plain { "is not in the source" } else { "has a name that the tools cannot take" };
+        return Err(Error::new(
+            ErrorKind::Source,
+            format!("MAGMA's source list names {}, which {problem}", display(source)),
+        )
+        .with_hint("correct the list, or run MAGMA's generate step again"));
+    }
+    let within = display(source).rsplit_once('/').map_or("", |(folder, _)| folder);
+    let base = format!("obj/{within}/{}", index::stem(source));
+    Ok(Unit { source: source.to_owned(), base, is_kernel, is_sparse, traits: Traits::default() })
+}
+
+/// A file as people know it: by its path within MAGMA.
+pub(super) fn display(source: &str) -> &str {
+    source.strip_prefix("src/").unwrap_or(source)
+}
+
+/// The names in a symbol: itself, or those that lead a mangled C++ one. The standard library's
+/// symbols start with a substitution, and so have none.
+fn identifiers(symbol: &str) -> Vec<&str> {
+    let Some(mangled) = symbol.strip_prefix("_Z") else { return vec![symbol] };
+    let mut rest = mangled.trim_start_matches(['N', 'K']);
+    let mut names = Vec::new();
+    while let Some(digits) = rest.find(|c: char| !c.is_ascii_digit())
+        && let Some((name, after)) =
+            rest[..digits].parse().ok().and_then(|length| rest[digits..].split_at_checked(length))
+    {
+        names.push(name);
+        rest = after;
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn definitions_are_told_from_calls_and_declarations() {
+        let text = b"extern \"C\" void\nmagma_a(\n  int n )\n{\n    magma_b( n );\n    if (n) {}\n}\nvoid magma_c( int );\nconst char* pool::magma_d() {}\n";
+        let names: Vec<_> = DEFINITION.captures_iter(text).map(|found| found[1].to_vec()).collect();
+        assert_eq!(names, [b"magma_a", b"magma_d"]);
+    }
+
+    #[test]
+    fn names_are_read_from_mangled_symbols() {
+        assert_eq!(identifiers("magma_a"), ["magma_a"]);
+        assert_eq!(identifiers("_ZN4pool7magma_dEv"), ["pool", "magma_d"]);
+        assert!(identifiers("_ZNSt6vectorIiE5clearEv").is_empty());
+    }
+}

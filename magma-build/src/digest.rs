@@ -1,0 +1,53 @@
+//! SHA-256 of bytes, files, folders and lists of fields.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::Result;
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn is_hex(text: &str, digits: usize) -> bool {
+    text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+pub(crate) fn of_file(path: &Path) -> io::Result<String> {
+    let mut file = fs_err::File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hex(&hasher.finalize())),
+            count => hasher.update(&buffer[..count]),
+        }
+    }
+}
+
+/// Each field goes in with its length, so that no two lists give one digest.
+pub(crate) fn of_fields(fields: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hasher = Sha256::new();
+    for field in fields {
+        hasher.update((field.as_ref().len() as u64).to_le_bytes());
+        hasher.update(field);
+    }
+    hex(&hasher.finalize())
+}
+
+/// The names and contents of the files under `root`.
+pub(crate) fn of_folder(root: &Path) -> Result<String> {
+    let of_entry = |file: &PathBuf| {
+        let content = of_file(&root.join(file))?;
+        Ok(of_fields([file.as_os_str().as_encoded_bytes(), content.as_bytes()]))
+    };
+    let entries: Result<Vec<_>> = crate::files::list(root)?.par_iter().map(of_entry).collect();
+    Ok(of_fields(entries?))
+}

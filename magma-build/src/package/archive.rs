@@ -1,0 +1,79 @@
+//! The tarball: the same files give the same bytes, with any number of threads.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::Manifest;
+use crate::context::Context;
+use crate::tarball::{self, Content};
+use crate::{Cancel, Error, ErrorKind, Format, Result, files, resources};
+
+const ZSTD_LEVEL: i32 = 9;
+
+pub(super) fn write(stage: &Path, into: &mut impl Write, format: Format, epoch: u64, context: &Context) -> Result<()> {
+    let into = BufWriter::with_capacity(1 << 16, into);
+    let cancel = &context.cancel;
+    let paths = files::list(stage)?;
+    let finished = match format {
+        // One stream, unlike pbzip2's, which Python's tarfile cannot read while streaming.
+        Format::Bz2 => {
+            let threads = context.jobs.size().min(resources::codec_threads());
+            let encoder = pbz2::ParallelEncoder::with_threads(into, pbz2::Level::BEST, threads);
+            tar(stage, paths, encoder, epoch, cancel).and_then(|encoder| encoder.finish())
+        }
+        Format::Gz => {
+            let encoder = flate2::write::GzEncoder::new(into, flate2::Compression::default());
+            tar(stage, paths, encoder, epoch, cancel).and_then(|encoder| encoder.finish())
+        }
+        Format::Zst => {
+            let mut encoder = zstd::Encoder::new(into, ZSTD_LEVEL)?;
+            encoder.include_checksum(true)?;
+            tar(stage, paths, encoder, epoch, cancel).and_then(|encoder| encoder.finish())
+        }
+    };
+    cancel.check()?;
+    Ok(finished?.flush()?)
+}
+
+/// The manifest comes first, so that reading it takes no time.
+fn tar<W: Write>(stage: &Path, mut paths: Vec<PathBuf>, into: W, epoch: u64, cancel: &Cancel) -> io::Result<W> {
+    paths.sort_by_key(|path| path != Path::new(Manifest::PATH));
+    let header = |kind, mode, size| {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_mode(mode);
+        header.set_size(size);
+        header.set_mtime(epoch);
+        header.set_uid(0);
+        header.set_gid(0);
+        header
+    };
+    let mut builder = tar::Builder::new(into);
+    let mut folders = BTreeSet::new();
+    for path in &paths {
+        let parents: Vec<_> = path.ancestors().skip(1).filter(|folder| *folder != "").collect();
+        for folder in parents.into_iter().rev().filter(|folder| folders.insert(*folder)) {
+            builder.append_data(&mut header(tar::EntryType::Directory, 0o755, 0), folder, io::empty())?;
+        }
+        let file = fs_err::File::open(stage.join(path))?;
+        let mode = if path.extension().is_some_and(|end| end == "so") { 0o755 } else { 0o644 };
+        let mut header = header(tar::EntryType::Regular, mode, file.metadata()?.len());
+        builder.append_data(&mut header, path, io::BufReader::with_capacity(1 << 16, cancel.guard(file)))?;
+    }
+    builder.into_inner()
+}
+
+/// Format 1 has files and folders only, and each file once.
+pub(super) fn extract(package: &Path, into: &Path, cancel: &Cancel) -> Result<()> {
+    tarball::read(package, ErrorKind::Audit, cancel, |entry| {
+        let path = into.join(&entry.path);
+        let refuse = |what| Err(Error::audit(format!("{}: {} {what}", package.display(), entry.path.display())));
+        match entry.content {
+            Content::Folder => Ok(true),
+            Content::File { .. } if path.exists() => refuse("is in it twice"),
+            Content::File { data, executable } => tarball::extract_file(data, executable, &path).map(|()| true),
+            Content::Symlink(_) | Content::HardLink(_) => refuse("is a link, which no package holds"),
+        }
+    })
+}

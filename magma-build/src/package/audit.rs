@@ -1,0 +1,115 @@
+//! The audit of an unpacked package, against its manifest and from the files alone.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::{Library, Manifest, leaks};
+use crate::binary::{self, Object};
+use crate::{Error, Result, digest, files, text};
+
+const REQUIRED: &[&str] = &[
+    "include/magma_v2.h",
+    "include/magma_config.h",
+    "lib/pkgconfig/magma.pc",
+    "lib/cmake/MAGMA/MAGMAConfig.cmake",
+    "info/licenses/COPYRIGHT",
+    "info/recipe/recipe.json",
+];
+const TOP_FOLDERS: [&str; 3] = ["include", "lib", "info"];
+const MOST_PROBLEMS_SHOWN: usize = 10;
+
+/// `build_paths` are known only where the package is made; elsewhere they are told by their shape.
+pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) -> Result<()> {
+    let found: BTreeSet<_> = files::list(root)?.iter().map(|path| path.display().to_string()).collect();
+    let mut problems = layout(&found, manifest);
+    let of_file = |file: &String| {
+        let path = root.join(file);
+        let mut problems =
+            Vec::from_iter(leaks::find(&path, file, build_paths)?.map(|leak| format!("holds the build path {leak}")));
+        if let Some(record) = manifest.files.get(file)
+            && (fs_err::metadata(&path)?.len() != record.size || digest::of_file(&path)? != record.sha256)
+        {
+            problems.push("does not have the size and SHA-256 that the manifest gives".into());
+        }
+        problems.extend(
+            manifest.libraries.iter().filter(|library| library.path == *file).flat_map(|l| library(&path, l, manifest)),
+        );
+        Ok(problems.into_iter().map(|problem| format!("{file} {problem}")).collect::<Vec<_>>())
+    };
+    problems.extend(found.par_iter().map(of_file).collect::<Result<Vec<_>>>()?.concat());
+    if problems.is_empty() {
+        return Ok(());
+    }
+    let more = problems.len().saturating_sub(MOST_PROBLEMS_SHOWN);
+    problems.truncate(MOST_PROBLEMS_SHOWN);
+    problems.extend((more > 0).then(|| format!("and {more} more")));
+    Err(Error::audit(format!("the audit failed:\n  {}", problems.join("\n  ")))
+        .with_hint("do not use this package; if you are building it, check your patches and flags"))
+}
+
+fn layout(found: &BTreeSet<String>, manifest: &Manifest) -> Vec<String> {
+    let libraries = || manifest.libraries.iter().map(|library| library.path.as_str());
+    let expected: BTreeSet<_> =
+        manifest.files.keys().map(String::as_str).chain(libraries()).chain(REQUIRED.iter().copied()).collect();
+    let mut problems: Vec<_> =
+        expected.iter().filter(|file| !found.contains(**file)).map(|file| format!("{file} is missing")).collect();
+    for file in found.iter().filter(|file| *file != Manifest::PATH) {
+        let is_library = file.ends_with(".a") || file.contains(".so");
+        if !manifest.files.contains_key(file) || is_library && libraries().all(|listed| listed != file) {
+            problems.push(format!("{file} is not in the manifest"));
+        } else if !TOP_FOLDERS.iter().any(|top| Path::new(file).starts_with(top)) {
+            problems.push(format!("{file} is outside include/, lib/ and info/"));
+        }
+    }
+    if !libraries().any(|path| ["lib/libmagma.a", "lib/libmagma.so"].contains(&path)) {
+        problems.push("there is no libmagma".into());
+    }
+    if manifest.archs.is_empty() || manifest.archs.iter().any(|arch| arch.backend() != manifest.backend) {
+        problems.push(format!("the manifest's architectures are not those of a {} package", manifest.backend));
+    }
+    problems
+}
+
+fn library(path: &Path, library: &Library, manifest: &Manifest) -> Vec<String> {
+    let (mut problems, mut device_objects) = (Vec::new(), 0);
+    let outcome = binary::objects(path, |found| {
+        device_objects += found.device_code.len();
+        let member = if found.member.is_empty() { String::new() } else { format!("({}) ", found.member) };
+        problems.extend(object(&found, manifest).into_iter().map(|problem| format!("{member}{problem}")));
+    });
+    match outcome {
+        Err(error) => problems.push(format!("cannot be read: {error}")),
+        Ok(()) if device_objects != library.device_objects => {
+            problems
+                .push(format!("holds {device_objects} device objects, and {} were compiled", library.device_objects));
+        }
+        Ok(()) => {}
+    }
+    problems
+}
+
+fn object(object: &Object, manifest: &Manifest) -> BTreeSet<String> {
+    let mut wanted = manifest.archs.clone();
+    wanted.sort();
+    let wrong_code = object.device_code.iter().filter(|archs| **archs != wanted);
+    let mut problems: BTreeSet<_> = wrong_code
+        .map(|archs| format!("holds code for [{}], not [{}]", text::join(archs, " "), text::join(&wanted, " ")))
+        .collect();
+    if object.symbols.registers_device_code() && object.device_code.is_empty() {
+        problems.insert("has kernels and no device code".into());
+    }
+    if object.position_dependent {
+        problems.insert("is not position-independent".into());
+    }
+    let is_relative_to_itself = |entry: &&String| entry.starts_with("$ORIGIN") || entry.starts_with("${ORIGIN}");
+    let rpaths = object.search_paths.iter().filter(|entry| !is_relative_to_itself(entry));
+    problems.extend(rpaths.map(|entry| format!("has the rpath `{entry}`, which does not start with $ORIGIN")));
+    let is_accounted_for = |name: &&String| {
+        manifest.runtime_libraries.contains(name) || manifest.files.contains_key(&format!("lib/{name}"))
+    };
+    let unlisted = object.needed.iter().filter(|name| !is_accounted_for(name) || name.contains('/'));
+    problems.extend(unlisted.map(|name| format!("loads {name}, which the manifest does not list by name")));
+    problems
+}

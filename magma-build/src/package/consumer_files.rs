@@ -1,0 +1,52 @@
+//! The pkg-config and CMake files, which find everything relative to themselves.
+
+use std::path::Path;
+
+use super::Contents;
+use crate::{Result, files, text};
+
+const TEMPLATES: [(&str, &str); 3] = [
+    ("lib/pkgconfig/magma.pc", include_str!("../../templates/package/magma.pc")),
+    ("lib/cmake/MAGMA/MAGMAConfig.cmake", include_str!("../../templates/package/MAGMAConfig.cmake")),
+    ("lib/cmake/MAGMA/MAGMAConfigVersion.cmake", include_str!("../../templates/package/MAGMAConfigVersion.cmake")),
+];
+
+/// Every value is a number or a name that the spec stage has checked, so none needs quoting.
+pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
+    let (toolchain, libraries) = (contents.toolchain, contents.libraries);
+    let (recipe, facts) = (&toolchain.target.recipe, toolchain.vendor.facts());
+    let toolkit = toolchain.toolkit.version.series().to_string();
+    let macros = [&["ADD_"], facts.header_macros].concat();
+    let link = |names: &[String]| text::join(names.iter().map(|name| format!("-l{name}")), " ");
+
+    let has_sparse =
+        libraries.files.iter().any(|(path, _)| path.file_stem().is_some_and(|stem| stem == "libmagma_sparse"));
+    let own = if has_sparse { "-lmagma_sparse -lmagma" } else { "-lmagma" };
+    // A shared library brings LAPACK and the C++ runtime along; the headers call the toolkit themselves.
+    let all = [libraries.searched.as_slice(), &libraries.of_compiler].concat();
+    let (public, private) = all.split_at(if recipe.shared { facts.libraries.len() } else { all.len() });
+    let searched = if recipe.static_library { &libraries.searched } else { public };
+    let file_names = searched.iter().map(|name| name.trim_start_matches(':'));
+
+    let values = [
+        ("VERSION", recipe.magma_version.to_string()),
+        ("MAJOR", recipe.magma_version.major.to_string()),
+        ("BACKEND", recipe.backend.to_string()),
+        ("ARCHS", text::join(&recipe.archs, ";")),
+        ("INTEGER_BITS", recipe.integer_bits().to_string()),
+        ("PLATFORM", format!("{} {toolkit}", recipe.backend.toolkit())),
+        ("TOOLKIT_VERSION", toolkit),
+        ("TOOLKIT", facts.usual_root.to_owned()),
+        ("TOOLKIT_LIB", facts.usual_lib.to_owned()),
+        ("CFLAGS", text::join(macros.iter().map(|name| format!("-D{name}")), " ")),
+        ("DEFINITIONS", macros.join(";")),
+        ("LIBS", format!("{own} {}", link(public))),
+        ("PRIVATE_LIBS", link(private)),
+        ("SEARCHED_LIBRARIES", text::join(file_names, " ")),
+        ("COMPILER_LIBRARIES", libraries.of_compiler.join(" ")),
+    ];
+    let values = values.each_ref().map(|(name, value)| (*name, value.as_str()));
+    Ok(TEMPLATES
+        .iter()
+        .try_for_each(|(path, template)| files::write(&stage.join(path), text::fill(template, &values)))?)
+}

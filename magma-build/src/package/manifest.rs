@@ -1,0 +1,97 @@
+//! `info/manifest.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Arch, Backend, Error, Result};
+
+/// What a package holds, and what it was built with. The fields are the JSON keys.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The version of the package format.
+    pub format: u32,
+    /// The file name that it was built under, without the extension.
+    pub name: String,
+    /// MAGMA's version, such as `2.9.0`.
+    pub magma_version: String,
+    /// CUDA or HIP.
+    pub backend: Backend,
+    /// The compiler's own major and minor version, such as `13.0`.
+    pub toolkit_version: String,
+    /// The code that every device object holds.
+    pub archs: Vec<Arch>,
+    /// The last number of the name.
+    pub build_number: u32,
+    /// The routines that were asked for; `None` for the whole library.
+    pub routines: Option<Vec<String>>,
+    /// The width of `magma_int_t`, and so of LAPACK's integers.
+    pub integer_bits: u32,
+    /// Whether host code uses OpenMP.
+    pub openmp: bool,
+    /// The BLAS and LAPACK that it is for: `openblas`, `mkl` or a library's file name.
+    pub blas: String,
+    /// Whether any of its routines calls that BLAS or LAPACK.
+    pub needs_lapack: bool,
+    /// Each tool's version.
+    pub tools: BTreeMap<String, String>,
+    /// A digest of the recipe, the source and the tools: packages with the same have the same bytes.
+    pub inputs: String,
+    /// Its libraries.
+    pub libraries: Vec<Library>,
+    /// What to link after the static libraries, as `-l` takes it.
+    pub link_libraries: Vec<String>,
+    /// The shared libraries that must be found when a program runs.
+    pub runtime_libraries: Vec<String>,
+    /// The newest symbol version that it needs of each of `GLIBC`, `GLIBCXX` and `CXXABI`.
+    pub requires: BTreeMap<String, String>,
+    /// Every file but the manifest, by its path.
+    pub files: BTreeMap<String, FileRecord>,
+}
+
+/// A library in a package.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Library {
+    /// Its path in the package.
+    pub path: String,
+    /// How many of the files compiled into it have device code.
+    pub device_objects: usize,
+}
+
+/// A file in a package.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileRecord {
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its SHA-256.
+    pub sha256: String,
+}
+
+impl Manifest {
+    pub(crate) const FORMAT: u32 = 1;
+    pub(crate) const PATH: &str = "info/manifest.json";
+    pub(crate) const MAX_BYTES: u64 = 32_000_000;
+
+    pub(crate) fn parse(json: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Format {
+            format: u32,
+        }
+        let unreadable = |error| {
+            Error::audit(format!("its manifest cannot be read: {error}"))
+                .with_hint("get the file again from its origin")
+        };
+        let Format { format } = serde_json::from_slice(json).map_err(unreadable)?;
+        if format != Self::FORMAT {
+            return Err(Error::audit(format!(
+                "it has package format {format}, and this magma-build reads {}",
+                Self::FORMAT
+            ))
+            .with_hint("use a newer magma-build"));
+        }
+        serde_json::from_slice(json).map_err(unreadable)
+    }
+}

@@ -1,0 +1,170 @@
+//! Stage 5: libraries become an audited tarball, and tarballs are read back.
+
+mod archive;
+mod audit;
+mod consumer_files;
+mod leaks;
+mod manifest;
+pub(crate) mod recipe;
+mod stage;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use manifest::{FileRecord, Library, Manifest};
+pub(crate) use stage::Contents;
+
+use crate::context::Context;
+use crate::files::{self, Partial};
+use crate::tarball::{self, Content};
+use crate::{Arch, Cancel, Error, ErrorKind, Result, digest, text};
+
+const MAX_CHECKSUM_FILE_BYTES: u64 = 4096;
+
+/// A package on disk.
+///
+/// ```no_run
+/// let package = magma_build::Package::open("dist/linux-64/magma-cuda130-2.9.0-1.tar.bz2")?;
+/// package.verify()?;
+/// package.manifest().check_covers(&magma_build::Arch::parse_list("8.6;9.0")?)?;
+/// # Ok::<(), magma_build::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Package {
+    path: PathBuf,
+    manifest: Manifest,
+}
+
+impl Package {
+    /// Reads the manifest. Nothing that it says is checked until [`verify`](Self::verify).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if !path.is_file() {
+            return Err(Error::usage(format!("there is no file {}", path.display())).with_hint("give a package's path"));
+        }
+        let mut json = None;
+        tarball::read(path, ErrorKind::Audit, &Cancel::new(), |entry| {
+            if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(Manifest::PATH)) {
+                data.take(Manifest::MAX_BYTES).read_to_end(json.insert(Vec::new()))?;
+            }
+            Ok(json.is_none())
+        })?;
+        let json = json.ok_or_else(|| {
+            Error::audit(format!("{} has no {}", path.display(), Manifest::PATH))
+                .with_hint("it was not made by magma-build")
+        })?;
+        Ok(Self { path: path.to_owned(), manifest: Manifest::parse(&json).map_err(|error| error.at(path.display()))? })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What it says of itself.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The SHA-256 of the tarball.
+    pub fn sha256(&self) -> Result<String> {
+        Ok(digest::of_file(&self.path)?)
+    }
+
+    /// Audits the package, which takes no toolkit: the `.sha256` file beside it if there is one,
+    /// each file's hash, each device object's architectures, and that it holds no build path.
+    ///
+    /// It is unpacked into the system's temporary folder for this.
+    pub fn verify(&self) -> Result<()> {
+        self.unpack(tempfile::tempdir()?.path())
+    }
+
+    /// Unpacks it into an empty or new folder, and audits it there as [`verify`](Self::verify)
+    /// does. After a failure the folder holds files that must not be used.
+    pub fn unpack(&self, folder: impl AsRef<Path>) -> Result<()> {
+        if std::fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(
+                Error::usage(format!("{} is not empty", folder.as_ref().display())).with_hint("name a new folder")
+            );
+        }
+        self.check_checksum_file()?;
+        self.unpack_and_audit(folder.as_ref(), &[], &Cancel::new())
+    }
+
+    fn check_checksum_file(&self) -> Result<()> {
+        let file = checksum_path(&self.path);
+        if !file.exists() {
+            return Ok(());
+        }
+        let line = text::read_clean(&file, MAX_CHECKSUM_FILE_BYTES)?.to_lowercase();
+        if line.split_whitespace().find(|word| digest::is_hex(word, 64)) == Some(&self.sha256()?) {
+            return Ok(());
+        }
+        Err(Error::audit(format!("{} does not have the SHA-256 that {} gives", self.path.display(), file.display()))
+            .with_hint("get both files again from their origin"))
+    }
+
+    fn unpack_and_audit(&self, folder: &Path, build_paths: &[String], cancel: &Cancel) -> Result<()> {
+        let size = self.manifest.files.values().fold(0, |sum, file| file.size.saturating_add(sum));
+        crate::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
+        fs_err::create_dir_all(folder)?;
+        archive::extract(&self.path, folder, cancel)?;
+        audit::audit(folder, &self.manifest, build_paths).map_err(|error| error.at(&self.manifest.name))
+    }
+}
+
+impl Manifest {
+    /// Fails, naming them, if some of `gpus` can run none of the package's code.
+    pub fn check_covers(&self, gpus: &[Arch]) -> Result<()> {
+        let missing: Vec<_> = gpus.iter().filter(|gpu| !gpu.is_covered_by(&self.archs)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let (missing, held) = (text::join(missing, ","), text::join(&self.archs, ","));
+        Err(Error::audit(format!("{} has no code that runs on {missing}; it holds {held}", self.name))
+            .with_hint(format!("build a package with {missing} in --arch")))
+    }
+}
+
+pub(crate) fn checksum_path(package: &Path) -> PathBuf {
+    let mut path = package.as_os_str().to_owned();
+    path.push(".sha256");
+    path.into()
+}
+
+/// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
+pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context: &Context) -> Result<String> {
+    let (target, stage) = (contents.toolchain.target, work.join("stage"));
+    let manifest = stage::stage(contents, &stage)?;
+    context.events.status("packing");
+    destination.parent().into_iter().for_each(files::remove_abandoned);
+    let mut partial = Partial::new(destination)?;
+    archive::write(&stage, partial.writer(), target.format, target.recipe.epoch, context)?;
+    files::remove_folder(&stage)?;
+
+    // The tarball itself is audited, so a fault in the compressor cannot get out either.
+    context.events.status("auditing");
+    let package = Package { path: partial.path().to_owned(), manifest };
+    let cache = context.cache.path();
+    let build_paths = [cache, &contents.toolchain.runner.inside(cache)].map(|path| path.join("").display().to_string());
+    package.unpack_and_audit(&stage, &build_paths, &context.cancel)?;
+
+    let sha256 = package.sha256()?;
+    if digest::of_file(destination).is_ok_and(|earlier| earlier != sha256) {
+        context.events.warn(format!("replacing {}, which was built from other inputs", destination.display()));
+    }
+    partial.writer().as_file().sync_all()?;
+    // No moment may pair the new tarball with the old checksum.
+    let _ = std::fs::remove_file(checksum_path(destination));
+    partial.commit()?;
+    write_checksum_file(destination, &sha256)?;
+    Ok(sha256)
+}
+
+pub(crate) fn write_checksum_file(package: &Path, sha256: &str) -> Result<()> {
+    let line = format!("{sha256}  {}\n", package.file_name().unwrap_or_default().display());
+    if std::fs::read_to_string(checksum_path(package)).is_ok_and(|existing| existing == line) {
+        return Ok(());
+    }
+    files::write_atomically(&checksum_path(package), line)
+}

@@ -1,0 +1,114 @@
+//! Laying out a package's files around its libraries.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::manifest::{FileRecord, Library, Manifest};
+use super::{consumer_files, recipe};
+use crate::compile::Libraries;
+use crate::source::{Origin, Tree};
+use crate::toolchain::Toolchain;
+use crate::{Result, digest, files};
+
+/// For a tree that lacks its own.
+const COPYRIGHT: &str = include_str!("../../licenses/MAGMA-COPYRIGHT");
+
+/// What the earlier stages gave.
+pub(crate) struct Contents<'a> {
+    pub origin: &'a Origin,
+    pub tree: &'a Tree,
+    pub toolchain: &'a Toolchain<'a>,
+    pub libraries: &'a Libraries,
+    pub inputs: &'a str,
+}
+
+/// `stage` holds the libraries already.
+pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
+    copy_headers(contents, &stage.join("include"))?;
+    let copyright = std::fs::read(contents.tree.root.join("COPYRIGHT")).unwrap_or_else(|_| COPYRIGHT.into());
+    files::write(&stage.join("info/licenses/COPYRIGHT"), copyright)?;
+    consumer_files::write(contents, stage)?;
+    recipe::write(contents, stage)?;
+    let manifest = manifest(contents, stage)?;
+    write_json(&stage.join(Manifest::PATH), &manifest)?;
+    Ok(manifest)
+}
+
+pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    Ok(files::write(path, serde_json::to_string_pretty(value).map_err(std::io::Error::other)? + "\n")?)
+}
+
+fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
+    let (toolchain, root) = (contents.toolchain, &contents.tree.root);
+    let sparse =
+        toolchain.target.recipe.sparse.then(|| root.join(toolchain.vendor.facts().sparse_folder).join("include"));
+    for folder in [root.join("include")].into_iter().chain(sparse) {
+        for header in files::list(&folder)?.into_iter().filter(|file| file.extension().is_some_and(|end| end == "h")) {
+            files::write(&include.join(&header), fs_err::read(folder.join(&header))?)?;
+        }
+    }
+    Ok(files::write(&include.join("magma_config.h"), toolchain.installed_config_header())?)
+}
+
+fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
+    let (toolchain, libraries) = (contents.toolchain, contents.libraries);
+    let (recipe, toolkit) = (&toolchain.target.recipe, toolchain.toolkit.version.series());
+    let record = |file: PathBuf| {
+        let path = stage.join(&file);
+        Ok((
+            file.display().to_string(),
+            FileRecord { size: fs_err::metadata(&path)?.len(), sha256: digest::of_file(&path)? },
+        ))
+    };
+    let library = |(path, device_objects): &(PathBuf, usize)| Library {
+        path: path.strip_prefix(stage).unwrap_or(path).display().to_string(),
+        device_objects: *device_objects,
+    };
+    let mut tools = toolchain.versions.clone();
+    tools.insert("magma-build".into(), env!("CARGO_PKG_VERSION").into());
+    Ok(Manifest {
+        format: Manifest::FORMAT,
+        name: toolchain.target.package_name(toolkit)?,
+        magma_version: recipe.magma_version.to_string(),
+        backend: recipe.backend,
+        toolkit_version: toolkit.to_string(),
+        archs: recipe.archs.clone(),
+        build_number: recipe.build_number,
+        routines: recipe.routines.clone(),
+        integer_bits: recipe.integer_bits(),
+        openmp: recipe.openmp,
+        blas: recipe.blas.clone(),
+        needs_lapack: libraries.needs_lapack,
+        tools,
+        inputs: contents.inputs.to_owned(),
+        libraries: libraries.files.iter().map(library).collect(),
+        link_libraries: [libraries.searched.as_slice(), &libraries.of_compiler].concat(),
+        runtime_libraries: libraries.loaded.iter().cloned().collect(),
+        requires: newest_versions(&libraries.versions),
+        files: files::list(stage)?.into_par_iter().map(record).collect::<Result<_>>()?,
+    })
+}
+
+fn newest_versions(versions: &BTreeSet<String>) -> BTreeMap<String, String> {
+    let numbers =
+        |version: &str| version.split('.').map(|number| number.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
+    let newest = |library: &str| {
+        let needed = versions.iter().filter_map(|name| name.strip_prefix(library)?.strip_prefix('_'));
+        let newest = needed.filter_map(|version| Some((numbers(version)?, version))).max()?;
+        Some((library.to_owned(), newest.1.to_owned()))
+    };
+    ["GLIBC", "GLIBCXX", "CXXABI"].into_iter().filter_map(newest).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        let versions =
+            ["GLIBC_2.4", "GLIBC_2.34", "GLIBC_PRIVATE", "GLIBCXX_3.4.9", "libcudart.so.13"].map(String::from);
+        let newest = super::newest_versions(&versions.into());
+        assert_eq!(newest, [("GLIBC".into(), "2.34".into()), ("GLIBCXX".into(), "3.4.9".into())].into());
+    }
+}

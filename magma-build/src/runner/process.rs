@@ -1,0 +1,86 @@
+//! Running one child process so that it never outlives the build. Unix only.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::cancel::POLL;
+use crate::{Cancel, Error, Result};
+
+/// How long a child may take to end by itself once asked to.
+const GRACE: Duration = Duration::from_millis(1200);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stream {
+    Out,
+    Err,
+}
+
+/// `stop` ends what a signal to the child does not reach, such as an engine's container.
+pub(super) fn run(
+    mut command: Command,
+    stop: Option<Command>,
+    cancel: &Cancel,
+    mut on_line: impl FnMut(Stream, &str) -> Result<()>,
+) -> Result<ExitStatus> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    // SAFETY: the closure makes one system call and allocates nothing.
+    unsafe {
+        // If this process is killed outright, the kernel still tells the child to end.
+        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?));
+    }
+    let mut child = command.spawn().map_err(|error| {
+        let program = command.get_program().to_string_lossy();
+        Error::toolchain(format!("cannot start {program}: {error}"))
+            .with_hint(format!("install {program}, or put it on the PATH"))
+    })?;
+    let (sender, lines) = mpsc::channel();
+    forward(child.stdout.take(), Stream::Out, sender.clone());
+    forward(child.stderr.take(), Stream::Err, sender);
+    let mut follow = || loop {
+        cancel.check()?;
+        match lines.recv_timeout(POLL) {
+            Ok((stream, line)) => on_line(stream, &line)?,
+            // A daemon that the child started, such as sccache's, can keep the pipes open.
+            Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => {
+                while let Ok((stream, line)) = lines.recv_timeout(GRACE) {
+                    on_line(stream, &line)?;
+                }
+                return Ok(child.wait()?);
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(child.wait()?),
+        }
+    };
+    follow().inspect_err(|_: &Error| terminate(&mut child, stop))
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::Sender<(Stream, String)>) {
+    std::thread::spawn(move || -> io::Result<()> {
+        for line in pipe.into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
+            // Once nobody listens the pipe is still drained, so that the child can finish writing.
+            let _ = to.send((stream, String::from_utf8_lossy(&line?).into_owned()));
+        }
+        Ok(())
+    });
+}
+
+fn terminate(child: &mut Child, stop: Option<Command>) {
+    let group = Pid::from_child(child);
+    // Ninja passes SIGTERM on to its jobs, which are in groups of their own.
+    let _ = kill_process_group(group, Signal::TERM);
+    if let Some(mut stop) = stop {
+        let _ = stop.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    }
+    let deadline = Instant::now() + GRACE;
+    while matches!(child.try_wait(), Ok(None)) {
+        if Instant::now() > deadline {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+        std::thread::sleep(POLL);
+    }
+}

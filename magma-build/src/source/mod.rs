@@ -1,0 +1,109 @@
+//! Stage 2: a target's source is fetched, checked, unpacked and patched.
+
+mod debian;
+mod fetch;
+mod git;
+mod patch;
+mod unpack;
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use fetch::{Origin, fetch};
+
+use crate::cache::{Area, Lock};
+use crate::context::Context;
+use crate::spec::{Patch, Target, Version, rules};
+use crate::{Error, ErrorKind, Result, digest, files};
+
+/// A patched source tree in the cache, which is not pruned while this lives.
+pub(crate) struct Tree {
+    pub root: PathBuf,
+    /// The patches that were applied, in order.
+    pub patches: Vec<Patch>,
+    _in_use: Lock,
+}
+
+/// What is stored beside a tree.
+#[derive(Serialize, Deserialize)]
+struct Seal {
+    digest: String,
+    /// The places, in the target's list, of automatic patches that did not fit.
+    skipped: Vec<usize>,
+}
+
+/// The tree for `origin` with the target's patches, which every target with the same shares.
+pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Result<Tree> {
+    let lenient = !rules::is_pinned_release(target) && !origin.is_pinned();
+    let patches = target
+        .patches
+        .iter()
+        .flat_map(|patch| [patch.text.as_str(), if patch.automatic && lenient { "?" } else { "" }]);
+    let name = format!("tree-{}", &digest::of_fields([origin.identity.as_str()].into_iter().chain(patches))[..32]);
+    let folder = context.cache.area(Area::Trees).join(&name);
+    let root = folder.join("magma");
+
+    let in_use = context.cache.lock(&name)?.shared(&context.cancel)?;
+    let _only_maker = context.cache.lock(&format!("{name}-making"))?.exclusive(&context.cancel)?;
+    let stored =
+        std::fs::read(folder.join("seal.json")).ok().and_then(|json| serde_json::from_slice::<Seal>(&json).ok());
+    let seal = match stored {
+        Some(seal) if digest::of_folder(&root).is_ok_and(|digest| digest == seal.digest) => seal,
+        stored => {
+            if stored.is_some() {
+                context.events.warn("the cached source tree was changed or damaged; unpacking it again");
+            }
+            let scratch = context.cache.scratch()?;
+            let seal = make(origin, target, lenient, &scratch.path().join("tree"), context)?;
+            files::remove_folder(&folder)?;
+            files::create_parent(&folder)?;
+            fs_err::rename(scratch.path().join("tree"), &folder)?;
+            seal
+        }
+    };
+    // Pruning goes by last use.
+    let _ = std::fs::File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+
+    check_version(&root, target)?;
+    let mut applied = Vec::new();
+    for (index, patch) in target.patches.iter().enumerate() {
+        if seal.skipped.contains(&index) {
+            context.events.warn(format!("the built-in {} does not fit this source, and is left out", patch.name));
+        } else {
+            applied.push(patch.clone());
+        }
+    }
+    Ok(Tree { root, patches: applied, _in_use: in_use })
+}
+
+fn make(origin: &Origin, target: &Target, lenient: bool, folder: &std::path::Path, context: &Context) -> Result<Seal> {
+    context.events.status("unpacking and patching the source");
+    let root = folder.join("magma");
+    unpack::unpack(&origin.path, &root, &context.cancel)?;
+    check_version(&root, target)?;
+    let mut skipped = Vec::new();
+    for (index, patch) in target.patches.iter().enumerate() {
+        match patch::apply(patch, &root) {
+            Err(error) if error.kind() == ErrorKind::Patch && patch.automatic && lenient => skipped.push(index),
+            outcome => outcome?,
+        }
+    }
+    let seal = Seal { digest: digest::of_folder(&root)?, skipped };
+    fs_err::write(folder.join("seal.json"), serde_json::to_vec(&seal).map_err(std::io::Error::other)?)?;
+    Ok(seal)
+}
+
+/// The package is labelled with the version, so it must be the source's own.
+fn check_version(root: &std::path::Path, target: &Target) -> Result<()> {
+    let header = fs_err::read_to_string(root.join(unpack::LANDMARK))?;
+    let wanted = target.recipe.magma_version;
+    match Version::from_macros(&header, "MAGMA_VERSION_", "MICRO") {
+        Some(found) if found != wanted => {
+            Err(Error::new(ErrorKind::Source, format!("the source is MAGMA {found}, not {wanted}"))
+                .with_hint(format!("pass --magma-version {found}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,159 @@
+//! The one parser for architecture lists, in every spelling that the ecosystem uses.
+
+use std::collections::BTreeSet;
+
+use super::arch::{AmdArch, Arch, CudaArch, Gpu};
+use crate::data::GPUS;
+use crate::{Error, Result, text};
+
+/// Answers `native` with the GPUs of this machine.
+pub(crate) type Native<'a> = &'a dyn Fn() -> Result<Vec<Arch>>;
+
+/// Compiler flags that stand before a name.
+const FLAGS: &[&str] = &[
+    "-gencode",
+    "--generate-code",
+    "-arch",
+    "--gpu-architecture",
+    "-code",
+    "--gpu-code",
+    "code",
+    "--offload-arch",
+    "--amdgpu-target",
+];
+
+pub(crate) fn parse(list: &str, native: Native) -> Result<Vec<Arch>> {
+    let lower = list.to_lowercase();
+    let names = names(&lower)?;
+    let mut archs = BTreeSet::new();
+    for name in names.iter().filter(|name| **name != "90a") {
+        archs.extend(if *name == "native" { native()? } else { parse_name(name)? });
+    }
+    // Both vendors have a 90a, so only its company can say which is meant.
+    if names.contains(&"90a") {
+        if archs.is_empty() || archs.iter().any(|arch| arch.amd().is_some()) {
+            return Err(Error::usage("`90a` is ambiguous").with_hint("did you mean `sm_90a` or `gfx90a`?"));
+        }
+        archs.extend(parse_name("sm_90a")?);
+    }
+    if archs.is_empty() {
+        return Err(Error::usage("the architecture list is empty").with_hint("name one, such as sm_90 or gfx942"));
+    }
+    Ok(archs.into_iter().collect())
+}
+
+/// The list's names, without the compiler flags around them.
+fn names(list: &str) -> Result<Vec<&str>> {
+    let mut names = Vec::new();
+    let mut items = text::items(list).peekable();
+    while let Some(mut item) = items.next() {
+        while let Some((_, rest)) = item.split_once('=').filter(|(flag, _)| FLAGS.contains(flag)) {
+            item = rest;
+        }
+        // In -gencode, `arch=` only picks the front end; `code=` says what is kept.
+        if item.starts_with("arch=") {
+            if !items.peek().is_some_and(|next| next.starts_with("code=")) {
+                return Err(Error::usage(format!("`{item}` has no `code=` after it"))
+                    .with_hint("write it like -gencode arch=compute_90,code=sm_90, or just sm_90"));
+            }
+        } else if !item.is_empty() && !FLAGS.contains(&item) {
+            names.push(item);
+        }
+    }
+    Ok(names)
+}
+
+fn parse_name(name: &str) -> Result<Vec<Arch>> {
+    if let Some(arch) = AmdArch::parse(name) {
+        return Ok(vec![Arch(Gpu::Amd(arch))]);
+    }
+    let (base, with_ptx) = name.strip_suffix("+ptx").map_or((name, false), |base| (base, true));
+    let mut archs = match GPUS.cuda.generations.get(base) {
+        Some(numbers) => numbers.iter().map(|&number| CudaArch { ptx: false, number, suffix: None }).collect(),
+        None => vec![parse_cuda(base).ok_or_else(|| unknown(name))?],
+    };
+    if with_ptx {
+        archs.extend(archs.last().map(|&newest| CudaArch { ptx: true, ..newest }));
+    }
+    Ok(archs.into_iter().map(|arch| Arch(Gpu::Cuda(arch))).collect())
+}
+
+fn parse_cuda(name: &str) -> Option<CudaArch> {
+    let without = |prefix: &str| name.strip_prefix(prefix).map(|rest| rest.strip_prefix(['_', '-']).unwrap_or(rest));
+    let (code, ptx) = match without("compute").or(name.strip_suffix("-virtual")) {
+        Some(code) => (code, true),
+        None => (without("sm").or(name.strip_suffix("-real")).unwrap_or(name), false),
+    };
+    let code = match code.split_once('.') {
+        Some((major, minor)) if minor.trim_end_matches(['a', 'f']).len() == 1 => format!("{major}{minor}"),
+        _ => code.to_owned(),
+    };
+    CudaArch::from_code(&code, ptx).filter(|_| GPUS.cuda.archs.contains_key(&code))
+}
+
+fn unknown(name: &str) -> Error {
+    let error = Error::usage(format!("unknown architecture `{name}`"));
+    if name.starts_with("gfx") && name.contains(':') {
+        return error.with_hint("a gfx name takes each of :xnack and :sramecc once, with + or -, as in gfx90a:xnack-");
+    }
+    let gfx = format!("gfx{name}");
+    let guess = match name.starts_with(|c: char| c.is_ascii_digit()) {
+        true if GPUS.hip.processors().any(|known| *known == gfx) => gfx,
+        true => format!("sm_{}", name.replace('.', "")),
+        false => name.to_owned(),
+    };
+    let cuda = GPUS.cuda.archs.keys().flat_map(|code| [format!("sm_{code}"), format!("compute_{code}")]);
+    let words = GPUS.cuda.generations.keys().chain(GPUS.hip.processors()).cloned();
+    error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native".to_owned()])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn canonical(list: &str) -> String {
+        text::join(Arch::parse_list(list).unwrap(), " ")
+    }
+
+    #[test]
+    fn every_convention_gives_the_same_list() {
+        for list in [
+            "sm_80,sm_90,compute_90",
+            "8.0;9.0+PTX",
+            " \"9.0+ptx\"  '8.0'; 8.0;",
+            "SM80, Hopper+PTX,",
+            "80-real;90-real;90-virtual",
+            "80;90;compute_90",
+            "-gencode arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]",
+            r#"--generate-code=arch=compute_80,code=\"sm_80,sm_90\" -arch=compute_90"#,
+        ] {
+            assert_eq!(canonical(list), "sm_80 sm_90 compute_90", "{list}");
+        }
+        assert_eq!(canonical("--offload-arch=gfx1100 GFX942;gfx90a;"), "gfx90a gfx942 gfx1100");
+    }
+
+    #[test]
+    fn suffixes_are_kept() {
+        assert_eq!(canonical("9.0a 10.0f+PTX"), "sm_90a sm_100f compute_100f");
+        assert_eq!(canonical("80;90a"), "sm_80 sm_90a");
+        assert_eq!(canonical("gfx90a:xnack-:sramecc+ gfx11-generic"), "gfx90a:sramecc+:xnack- gfx11-generic");
+    }
+
+    #[test]
+    fn what_is_unknown_or_ambiguous_is_refused_with_the_nearest_name() {
+        for (list, hint) in [
+            ("90a", "`sm_90a` or `gfx90a`"),
+            ("gfx942 90a", "`sm_90a` or `gfx90a`"),
+            ("942", "`gfx942`"),
+            ("sm_900", "`sm_90`"),
+            ("1.20", "`sm_120`"),
+            ("hoper", "`hopper`"),
+            ("gfx90a:xnack", "gfx90a:xnack-"),
+            ("-gencode arch=compute_80", "code=sm_90"),
+            (" ; ", "sm_90"),
+        ] {
+            let error = Arch::parse_list(list).unwrap_err();
+            assert!(error.hint().unwrap().contains(hint), "{list}: {:?}", error.hint());
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The ecosystem's environment variables, as a layer of options.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::Backend;
+use super::options::Setting;
+
+/// The environment variables that a build heeds. The default is none.
+#[derive(Debug, Clone, Default)]
+pub struct Environment {
+    variables: BTreeMap<String, String>,
+}
+
+struct Names {
+    archs: &'static [&'static str],
+    version: &'static str,
+    home: &'static [&'static str],
+}
+
+fn names(backend: Backend) -> Names {
+    match backend {
+        Backend::Cuda => Names {
+            archs: &["CUDA_ARCH_LIST", "TORCH_CUDA_ARCH_LIST"],
+            version: "DESIRED_CUDA",
+            home: &["CUDA_HOME", "CUDA_PATH"],
+        },
+        Backend::Hip => Names { archs: &["PYTORCH_ROCM_ARCH"], version: "DESIRED_ROCM", home: &["ROCM_PATH"] },
+    }
+}
+
+const BACKENDS: [Backend; 2] = [Backend::Cuda, Backend::Hip];
+
+impl Environment {
+    /// The variables of this process.
+    pub fn current() -> Self {
+        let heeded =
+            BACKENDS.map(names).into_iter().flat_map(|names| [names.archs, names.home, &[names.version]].concat());
+        let heeded = heeded.chain(["CXX", "MKLROOT", "SOURCE_DATE_EPOCH"]);
+        heeded.fold(Self::default(), |all, name| all.with(name, &std::env::var(name).unwrap_or_default()))
+    }
+
+    /// Sets a variable; an empty value unsets it.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        match value.trim() {
+            "" => self.variables.remove(name),
+            value => self.variables.insert(name.to_owned(), value.to_owned()),
+        };
+        self
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<Setting> {
+        let value = self.variables.get(name)?;
+        Some(Setting { values: vec![value.clone()], origin: name.to_owned(), base: PathBuf::new() })
+    }
+
+    fn first(&self, names: &[&str]) -> Option<Setting> {
+        names.iter().find_map(|name| self.get(name))
+    }
+
+    pub(super) fn toolkit_version(&self, backend: Backend) -> Option<Setting> {
+        // PyTorch's jobs also put `rocm6.4`, `cpu` or `xpu` in DESIRED_CUDA.
+        let for_another =
+            |text: String| backend == Backend::Cuda && ["rocm", "cpu", "xpu"].iter().any(|p| text.starts_with(p));
+        self.get(names(backend).version).filter(|setting| !for_another(setting.text()))
+    }
+
+    pub(super) fn toolkit_home(&self, backend: Backend) -> Option<Setting> {
+        self.first(names(backend).home)
+    }
+
+    /// Images often set both vendors' lists; then a DESIRED_ variable says which one is meant.
+    pub(super) fn archs(&self) -> Option<Setting> {
+        let mut lists: Vec<_> = BACKENDS.into_iter().filter_map(|b| Some((b, self.first(names(b).archs)?))).collect();
+        if lists.iter().any(|(backend, _)| self.toolkit_version(*backend).is_some()) {
+            lists.retain(|(backend, _)| self.toolkit_version(*backend).is_some());
+        }
+        lists.into_iter().map(|(_, list)| list).reduce(|first, second| Setting {
+            values: [first.values, second.values].concat(),
+            origin: format!("{} and {}", first.origin, second.origin),
+            base: first.base,
+        })
+    }
+}

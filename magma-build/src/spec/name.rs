@@ -1,0 +1,49 @@
+//! The package's file name.
+
+use super::{Backend, Target, Version};
+use crate::{Error, Result, digest, text};
+
+pub(super) const DEFAULT_TEMPLATE: &str = "magma-{backend}{toolkit}{variant}-{version}-{build}";
+pub(super) const PLAIN_HINT: &str = "use up to 200 letters, digits and . _ + -, and start with a letter or a digit";
+const LONGEST_ROUTINE_LABEL: usize = 40;
+
+pub(super) fn is_plain_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "._+-".contains(c)
+}
+
+pub(super) fn is_plain(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.len() <= 200 && name.chars().all(is_plain_char)
+}
+
+/// What sets the package apart from the whole library with the usual ABI, each part after a `-`.
+fn variant(target: &Target) -> String {
+    let recipe = &target.recipe;
+    let routines = recipe.routines.as_ref().map(|routines| match routines.join("+") {
+        label if label.len() <= LONGEST_ROUTINE_LABEL => label,
+        label => format!("subset{}", &digest::of_bytes(label)[..8]),
+    });
+    routines.into_iter().chain(recipe.ilp64.then(|| "ilp64".into())).map(|part| format!("-{part}")).collect()
+}
+
+/// The name without its extension.
+pub(super) fn render(target: &Target, toolkit: Version) -> Result<String> {
+    let recipe = &target.recipe;
+    let fields = [
+        ("{backend}", if recipe.backend == Backend::Cuda { "cuda" } else { "rocm" }.to_owned()),
+        ("{toolkit}", format!("{}{}", toolkit.major, toolkit.minor)),
+        ("{variant}", variant(target)),
+        ("{version}", recipe.magma_version.to_string()),
+        ("{build}", recipe.build_number.to_string()),
+        ("{target}", target.name().to_owned()),
+    ];
+    let name = fields.iter().fold(target.name_template.clone(), |name, (field, value)| name.replace(field, value));
+    if name.contains('{') {
+        return Err(Error::usage(format!("`{}` has an unknown field", target.name_template))
+            .with_hint(format!("the fields are {}", text::join(fields.iter().map(|(field, _)| field), " "))));
+    }
+    let stem = name.strip_suffix(target.format.extension()).unwrap_or(&name);
+    if !is_plain(stem) {
+        return Err(Error::usage(format!("`{name}` cannot name a package")).with_hint(PLAIN_HINT));
+    }
+    Ok(stem.to_owned())
+}

@@ -1,0 +1,170 @@
+//! One layer of build options, as text, each with the place that it came from.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// How an option's value is written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    One,
+    Many,
+    Switch,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Setting {
+    pub values: Vec<String>,
+    /// A flag, a variable or `file:line`, for messages.
+    pub origin: String,
+    /// The folder that relative paths start from; empty for the working directory.
+    pub base: PathBuf,
+}
+
+impl Setting {
+    pub fn text(&self) -> String {
+        self.values.join(",")
+    }
+
+    /// Reads the value, and names its origin if that fails.
+    pub fn parse<T>(&self, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        parser(self.text().trim()).map_err(|error| error.at(&self.origin))
+    }
+
+    pub fn path(&self, text: &str) -> Result<PathBuf> {
+        let home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        std::path::absolute(home.unwrap_or_else(|| self.base.join(text))).map_err(|_| Error::usage("the path is empty"))
+    }
+}
+
+/// Build options, as the command line's flags give them.
+///
+/// Each method is the flag of the same name. Nothing is checked until
+/// [`Builder::targets`](crate::Builder::targets) resolves them.
+///
+/// ```
+/// let options = magma_build::Options::new().arch("8.0;9.0").routines("gemm").shared(true);
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) settings: BTreeMap<&'static str, Setting>,
+}
+
+macro_rules! options {
+    ($($(#[$doc:meta])* $method:ident($type:ty) = $key:literal, $shape:ident;)*) => {
+        pub(super) const KEYS: &[(&str, Shape)] = &[$(($key, Shape::$shape)),*];
+
+        impl Options {
+            $($(#[$doc])* pub fn $method(self, value: $type) -> Self {
+                self.set($key, Shape::$shape, options!(@text $method value))
+            })*
+        }
+    };
+    (@text patch $value:ident) => { path_text($value) };
+    (@text out $value:ident) => { path_text($value) };
+    (@text $method:ident $value:ident) => { $value.to_string() };
+}
+
+options! {
+    /// Adds architectures, in any spelling that [`Arch::parse_list`](crate::Arch::parse_list) takes, or `native`.
+    arch(&str) = "arch", Many;
+    /// The CUDA or ROCm to use: a version or a directory.
+    toolkit(&str) = "toolkit", One;
+    /// Adds routines; only those and what they call are built. `all` is the whole library.
+    routines(&str) = "routines", Many;
+    /// Adds the MAGMA functions that a library, program or object file imports to the routines.
+    routines_from(&str) = "routines-from", Many;
+    /// Whether to make `libmagma.a`; the default for CUDA.
+    static_library(bool) = "static", Switch;
+    /// Whether to make `libmagma.so`; the default for ROCm.
+    shared(bool) = "shared", Switch;
+    /// MAGMA's version.
+    magma_version(&str) = "magma-version", One;
+    /// Allows a release, or a pairing with a toolkit, that was never tried.
+    allow_untested(bool) = "allow-untested", Switch;
+    /// Where MAGMA comes from: `upstream`, `debian`, a path, a URL or `git+URL#COMMIT`.
+    source(&str) = "source", One;
+    /// The checksum that the source archive must have.
+    sha256(&str) = "sha256", One;
+    /// Adds a patch: a unified diff, or `builtin:NAME`.
+    patch(impl AsRef<Path>) = "patch", Many;
+    /// Adds a flag for compiling host-only files.
+    cxx_flag(&str) = "cxx-flag", Many;
+    /// Adds a flag for nvcc or hipcc.
+    device_flag(&str) = "device-flag", Many;
+    /// Adds a flag for linking.
+    link_flag(&str) = "link-flag", Many;
+    /// The BLAS and LAPACK: `openblas`, `mkl` or a library's path.
+    blas(&str) = "blas", One;
+    /// Whether integers have 64 bits.
+    ilp64(bool) = "ilp64", Switch;
+    /// Whether host code uses OpenMP.
+    openmp(bool) = "openmp", Switch;
+    /// Whether to build `libmagma_sparse` too.
+    sparse(bool) = "sparse", Switch;
+    /// The last number of the package's name.
+    build_number(u32) = "build-number", One;
+    /// The package's name, with any of `{backend}`, `{toolkit}`, `{variant}`, `{version}`, `{build}` and `{target}`.
+    name(&str) = "name", One;
+    /// The image, or the root directory, to run the tools in.
+    container(&str) = "container", One;
+    /// The folder for packages.
+    out(impl AsRef<Path>) = "out", One;
+    /// The compression: `bz2`, `gz` or `zst`.
+    format(&str) = "format", One;
+    /// The most jobs to run at once.
+    jobs(usize) = "jobs", One;
+    /// Forbids downloads.
+    offline(bool) = "offline", Switch;
+    /// A compiler cache to start the compilers through: `sccache` or `ccache`.
+    launcher(&str) = "launcher", One;
+    /// `I/N`: compiles the I-th of N shares into the cache, and makes no package.
+    shard(&str) = "shard", One;
+}
+
+fn path_text(path: impl AsRef<Path>) -> String {
+    path.as_ref().to_string_lossy().into_owned()
+}
+
+impl Options {
+    /// No option set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn set(mut self, key: &'static str, shape: Shape, value: String) -> Self {
+        let empty = Setting { values: Vec::new(), origin: format!("--{key}"), base: PathBuf::new() };
+        let setting = self.settings.entry(key).or_insert(empty);
+        if shape != Shape::Many {
+            setting.values.clear();
+        }
+        setting.values.push(value);
+        self
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Setting> {
+        debug_assert!(KEYS.iter().any(|(known, _)| *known == key), "{key}");
+        self.settings.get(key)
+    }
+
+    pub(super) fn parse<T>(&self, key: &str, parser: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        self.get(key).map(|setting| setting.parse(parser)).transpose()
+    }
+
+    pub(super) fn switch(&self, key: &str) -> Option<bool> {
+        self.get(key).map(|setting| setting.text() == "true")
+    }
+
+    /// These options, with `lower` filling in what they leave unset.
+    pub(super) fn over(&self, lower: &Self) -> Self {
+        let mut settings = lower.settings.clone();
+        // A checksum belongs to the source that it was written beside.
+        if self.get("source").is_some() {
+            settings.remove("sha256");
+        }
+        settings.extend(self.settings.clone());
+        Self { settings }
+    }
+}

@@ -1,0 +1,76 @@
+//! Which patches a target gets.
+
+use super::Version;
+use super::options::Setting;
+use crate::{Error, Result, text};
+
+const MAX_BYTES: u64 = 64_000_000;
+
+macro_rules! builtin {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../patches/", $name, ".patch")))),*] };
+}
+
+const BUILTIN: &[(&str, &str)] = builtin!("c-headers", "cuda-13-clock-rate", "batched-lu-block-16");
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Patch {
+    /// The file's name.
+    pub name: String,
+    pub text: String,
+    /// Nobody asked for it, so a user's own tree that it does not fit goes without.
+    pub automatic: bool,
+}
+
+fn header<'a>(patch: &'a str, field: &str) -> &'a str {
+    patch.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(": ")).unwrap_or_default()
+}
+
+fn is_for(patch: &str, version: Version) -> bool {
+    text::items(header(patch, "Versions")).any(|listed| listed == version.to_string())
+}
+
+fn builtin((name, text): &(&str, &str), automatic: bool) -> Patch {
+    Patch { name: format!("{name}.patch"), text: (*text).to_owned(), automatic }
+}
+
+/// The built-in patches for `version`, then the user's in the order given.
+pub(super) fn select(version: Version, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
+    let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && is_for(text, version));
+    let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
+    let Some(setting) = chosen else { return Ok(patches) };
+    for value in &setting.values {
+        let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
+        if patches.iter().all(|earlier| earlier.text != patch.text) {
+            patches.push(patch);
+        }
+    }
+    Ok(patches)
+}
+
+fn load(value: &str, setting: &Setting) -> Result<Patch> {
+    if let Some(name) = value.strip_prefix("builtin:") {
+        return BUILTIN.iter().find(|(known, _)| *known == name).map(|entry| builtin(entry, false)).ok_or_else(|| {
+            Error::usage(format!("no built-in patch is called `{name}`"))
+                .with_hint(text::did_you_mean(name, BUILTIN.iter().map(|(known, _)| known)))
+        });
+    }
+    let path = setting.path(value)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|c| !super::name::is_plain_char(c), "_");
+    Ok(Patch { name, text: text::read_clean(&path, MAX_BYTES)?, automatic: false })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_patch_file_is_embedded_and_states_its_reason_and_versions() {
+        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/patches")).unwrap();
+        assert_eq!(files.count(), BUILTIN.len());
+        for (name, text) in BUILTIN {
+            assert!(header(text, "Reason").len() > 20, "{name}");
+            assert!(crate::data::MAGMA.releases.keys().any(|version| is_for(text, *version)), "{name}");
+            assert!(["always", "on request"].contains(&header(text, "Applied")), "{name}");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What may be combined: architectures, toolkits, releases and flags.
+
+use super::{Arch, Source, Target, Version};
+use crate::data::{GPUS, MAGMA};
+use crate::{Error, Result, text};
+
+/// Checks all that can be known with the toolkit's version, or without it.
+pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
+    if let Some(toolkit) = toolkit {
+        check_toolkit(target, toolkit.series())?;
+    }
+    if is_pinned_release(target) {
+        check_release(target, toolkit.map(Version::series))?;
+    }
+    check_source(target)
+}
+
+/// A user's own tree may have mended what a release cannot do, so the release's rules spare it.
+pub(crate) fn is_pinned_release(target: &Target) -> bool {
+    let release = MAGMA.releases.get(&target.recipe.magma_version);
+    let pinned = |sha256: &String| {
+        release.is_some_and(|r| r.upstream_sha256 == *sha256 || r.debian_sha256.as_ref() == Some(sha256))
+    };
+    matches!(target.source, Source::Default | Source::Upstream | Source::Debian)
+        || target.sha256.as_ref().is_some_and(pinned)
+}
+
+fn check_toolkit(target: &Target, toolkit: Version) -> Result<()> {
+    let name = target.backend().toolkit();
+    let oldest = GPUS.limits(target.backend()).oldest;
+    if toolkit < oldest {
+        return Err(
+            Error::usage(format!("{name} {toolkit} is too old")).with_hint(format!("use {name} {oldest} or later"))
+        );
+    }
+    for arch in target.archs() {
+        let Some(range) = arch.cuda().and_then(|arch| GPUS.cuda.archs.get(&arch.code())) else { continue };
+        let remedy = match range.until {
+            Some(until) if toolkit > until => format!("CUDA {until} is the last that has it: pass --toolkit {until}"),
+            _ if toolkit < range.from => format!("it needs CUDA {0} or later: pass --toolkit {0}", range.from),
+            _ => continue,
+        };
+        return Err(
+            Error::usage(format!("CUDA {toolkit} cannot compile for {arch}")).with_hint(remedy + ", or leave it out")
+        );
+    }
+    Ok(())
+}
+
+fn check_release(target: &Target, toolkit: Option<Version>) -> Result<()> {
+    let (backend, magma) = (target.backend(), target.recipe.magma_version);
+    let pairing = toolkit.map(|toolkit| format!(" with {} {toolkit}", backend.toolkit())).unwrap_or_default();
+    let conflicts = MAGMA.conflicts.iter().filter(|conflict| {
+        conflict.backend == backend
+            && magma <= conflict.magma_until
+            && toolkit.is_some_and(|t| t >= conflict.toolkit_from)
+    });
+    if let Some(works) = conflicts.map(|conflict| conflict.works).max() {
+        return Err(Error::usage(format!("MAGMA {magma} does not compile{pairing}"))
+            .with_hint(format!("MAGMA {works} does: pass --magma-version {works}")));
+    }
+    // Until the toolkit is known, a conflict may still be the better thing to report.
+    let Some(toolkit) = toolkit else { return Ok(()) };
+    let tried = MAGMA.releases.get(&magma).and_then(|release| release.tried.get(&backend));
+    if !target.allow_untested && !tried.is_some_and(|majors| majors.contains(&toolkit.major)) {
+        return Err(Error::usage(format!("MAGMA {magma} was never tried{pairing}"))
+            .with_hint("pass --allow-untested to try it"));
+    }
+    Ok(())
+}
+
+fn check_source(target: &Target) -> Result<()> {
+    let magma = target.recipe.magma_version;
+    let release = MAGMA.releases.get(&magma);
+    match &target.source {
+        Source::Default | Source::Upstream if release.is_none() && target.sha256.is_none() => {
+            Err(Error::usage(format!("no checksum is pinned for MAGMA {magma}"))
+                .with_hint(format!("pass --sha256, or use one of {}", text::join(MAGMA.releases.keys(), ", "))))
+        }
+        Source::Debian if release.is_none_or(|release| release.debian_sha256.is_none()) => {
+            Err(Error::usage(format!("no Debian archive is known for MAGMA {magma}"))
+                .with_hint("pass --source upstream"))
+        }
+        Source::Git { .. } if target.sha256.is_some() => {
+            Err(Error::usage("a git source takes no checksum")
+                .with_hint("leave --sha256 out; the commit pins the source"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// One bundle cannot hold a processor both with a feature's mode and without.
+pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
+    for pair in archs.windows(2) {
+        if let (Some(first), Some(second)) = (pair[0].amd(), pair[1].amd())
+            && first.processor == second.processor
+            && !first.features.keys().eq(second.features.keys())
+        {
+            return Err(Error::usage(format!("{} and {} cannot be in one library", pair[0], pair[1]))
+                .with_hint(format!("{} without a suffix runs in every mode", first.processor)));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_flag(flag: &str) -> Result<()> {
+    const ARCH_FLAGS: &[&str] = &[
+        "-gencode",
+        "--generate-code",
+        "-arch",
+        "--gpu-architecture",
+        "-code",
+        "--gpu-code",
+        "--offload-arch",
+        "--amdgpu-target",
+    ];
+    let refuse = |hint: &str| Err(Error::usage(format!("the flag {flag:?} cannot be used")).with_hint(hint));
+    match flag.split(['=', ' ']).next().unwrap_or_default() {
+        _ if flag.trim().is_empty() || flag.contains(['\0', '\n']) => refuse("a flag is one line of text"),
+        name if ARCH_FLAGS.contains(&name) => refuse("architectures go after --arch, which takes this spelling too"),
+        "-DMAGMA_ILP64" | "-DMKL_ILP64" => refuse("pass --ilp64, which also records the width in the headers"),
+        "-fopenmp" => refuse("pass --openmp, which also tells consumers to link the OpenMP library"),
+        "-fno-pic" | "-fno-PIC" | "-fPIE" | "-fpie" => refuse("the libraries are always position-independent"),
+        _ => Ok(()),
+    }
+}

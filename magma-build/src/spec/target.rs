@@ -1,0 +1,144 @@
+//! A target: everything that one package is made from.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arch, Backend, Patch, Source, Version};
+use crate::Result;
+
+/// The subfolder of `--out` that packages go in.
+const PLATFORM: &str = "linux-64";
+
+/// One package to build, with every option resolved. [`Builder::targets`](crate::Builder::targets) makes them.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub(crate) name: String,
+    pub(crate) recipe: Recipe,
+    pub(crate) toolkit: Toolkit,
+    pub(crate) source: Source,
+    pub(crate) sha256: Option<String>,
+    pub(crate) allow_untested: bool,
+    pub(crate) patches: Vec<Patch>,
+    pub(crate) blas: Blas,
+    pub(crate) cxx: Option<String>,
+    pub(crate) container: Option<String>,
+    pub(crate) launcher: Option<String>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) name_template: String,
+    pub(crate) out: PathBuf,
+    pub(crate) format: Format,
+    pub(crate) jobs: Option<usize>,
+    pub(crate) offline: bool,
+}
+
+/// The choices that decide a package's bytes and hold on any machine. Packages store this, so a
+/// field that is added needs a default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub backend: Backend,
+    pub archs: Vec<Arch>,
+    pub magma_version: Version,
+    /// `None` is the whole library.
+    pub routines: Option<Vec<String>>,
+    #[serde(rename = "static")]
+    pub static_library: bool,
+    pub shared: bool,
+    pub ilp64: bool,
+    pub openmp: bool,
+    pub sparse: bool,
+    /// `openblas`, `mkl`, or the file name of the user's library.
+    pub blas: String,
+    pub cxx_flags: Vec<String>,
+    pub device_flags: Vec<String>,
+    pub link_flags: Vec<String>,
+    pub build_number: u32,
+    /// The time that the archive's entries carry.
+    pub epoch: u64,
+}
+
+impl Recipe {
+    pub fn integer_bits(&self) -> u32 {
+        if self.ilp64 { 64 } else { 32 }
+    }
+}
+
+/// What is known of the toolkit before looking for it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Toolkit {
+    /// The series that it must be of.
+    pub version: Option<Version>,
+    /// Where to look first. With no version, the only place, and the text says who chose it.
+    pub folder: Option<(PathBuf, String)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Blas {
+    OpenBlas,
+    Mkl { root: Option<PathBuf> },
+    Library(PathBuf),
+}
+
+/// Share `index` of `count`, counted from 1.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+/// A package's compression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Format {
+    /// `.tar.bz2`, which PyTorch's scripts expect.
+    Bz2,
+    /// `.tar.gz`
+    Gz,
+    /// `.tar.zst`
+    Zst,
+}
+
+impl Format {
+    pub(crate) const ALL: [Self; 3] = [Self::Bz2, Self::Gz, Self::Zst];
+
+    /// The end of a package's file name, such as `.tar.bz2`.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Bz2 => ".tar.bz2",
+            Self::Gz => ".tar.gz",
+            Self::Zst => ".tar.zst",
+        }
+    }
+}
+
+impl Target {
+    /// Its name in the configuration file; `cuda` or `rocm` for one that flags alone describe.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The back end that its architectures need.
+    pub fn backend(&self) -> Backend {
+        self.recipe.backend
+    }
+
+    /// Its architectures, sorted.
+    pub fn archs(&self) -> &[Arch] {
+        &self.recipe.archs
+    }
+
+    /// The folder given as `out`.
+    pub fn out(&self) -> &Path {
+        &self.out
+    }
+
+    /// The package's name without its extension, when built with `toolkit`.
+    pub(crate) fn package_name(&self, toolkit: Version) -> Result<String> {
+        super::name::render(self, toolkit)
+    }
+
+    pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
+        Ok(self.out.join(PLATFORM).join(self.package_name(toolkit)? + self.format.extension()))
+    }
+}

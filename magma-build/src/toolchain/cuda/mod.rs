@@ -1,0 +1,74 @@
+//! NVIDIA's toolkit.
+
+pub(super) mod steps;
+
+use std::path::{Path, PathBuf};
+
+use super::{Facts, Installation, Step, Toolchain, Unit, Vendor, toolkit};
+use crate::runner::{Runner, Tool};
+use crate::spec::{Target, Version};
+use crate::{Error, Result};
+
+pub(super) struct Cuda;
+
+macro_rules! lean_headers {
+    ($($name:literal),*) => { &[$((concat!("lean/", $name), include_str!(concat!("../../../templates/lean/", $name)))),*] };
+}
+
+impl Vendor for Cuda {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            compiler: "nvcc",
+            source_list: "CMake.src.cuda",
+            kernel_extension: ".cu",
+            kernel_folder: "magmablas",
+            sparse_folder: "sparse",
+            config_macro: "MAGMA_HAVE_CUDA",
+            header_macros: &[],
+            libraries: ["cudart", "cublas", "cusparse"],
+            usual_root: "/usr/local/cuda",
+            usual_lib: "lib64",
+            how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
+                --container; with no version asked for, the installed CUDA is used, or one is downloaded",
+        }
+    }
+
+    fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
+        toolkit::roots_holding("nvcc", "/usr/local/cuda /opt/cuda $(ls -dr /usr/local/cuda-* 2>/dev/null)", runner)
+    }
+
+    fn version(&self, _: &Path, banner: &str, _: &Runner) -> Result<Option<Version>> {
+        Ok(banner.split_once(", V").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()))
+    }
+
+    fn check_archs(&self, target: &Target, toolkit: &Installation, runner: &Runner) -> Result<()> {
+        // A toolkit that is newer than the data files may have dropped some.
+        let known = runner.require(&Tool::new(toolkit.root.join("bin/nvcc")).arg("--list-gpu-code"), "nvcc")?;
+        let is_known = |number: u32| known.split_whitespace().any(|name| name == format!("sm_{number}"));
+        match target.archs().iter().filter_map(|arch| arch.cuda()).find(|arch| !is_known(arch.number)) {
+            None => Ok(()),
+            Some(arch) => Err(Error::usage(format!("CUDA {} cannot compile for {arch}", toolkit.version.series()))
+                .with_hint(format!("it has {}", crate::text::join(known.split_whitespace(), " ")))),
+        }
+    }
+
+    fn compresses(&self, _: Version) -> bool {
+        true
+    }
+
+    fn macros(&self, _: Version) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn support_files(&self) -> &'static [(&'static str, &'static str)] {
+        lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h")
+    }
+
+    fn probe(&self, toolchain: &Toolchain, source: &str) -> Vec<String> {
+        steps::probe(toolchain, source)
+    }
+
+    fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+        steps::kernel(toolchain, unit)
+    }
+}

@@ -1,0 +1,202 @@
+//! The steps from a CUDA kernel file to its object.
+//!
+//! One front-end run makes PTX for a family of architectures, `ptxas` turns that into each one's
+//! code, and the last step puts all the code into a host object that knows nothing of the list.
+
+use std::collections::BTreeMap;
+
+use crate::data::GPUS;
+use crate::spec::{Arch, CudaArch};
+use crate::text;
+use crate::toolchain::host::PLACEHOLDER;
+use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
+
+const NVCC: &str = "toolkit/bin/nvcc";
+
+/// Each front-end run that is needed, with the architectures that are made from its PTX.
+pub(in crate::toolchain) fn front_ends(archs: &[Arch]) -> BTreeMap<CudaArch, Vec<CudaArch>> {
+    let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
+    let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &arch in &archs {
+        let own = CudaArch { ptx: true, ..arch };
+        // Always the family's first, not the list's lowest, so that a longer list reuses the run.
+        let family = GPUS.cuda.families.iter().find(|family| family.contains(&arch.number));
+        let shared = family.filter(|_| arch.suffix.is_none() && !archs.contains(&own));
+        runs.entry(shared.map_or(own, |family| CudaArch { number: family[0], ..own })).or_default().push(arch);
+    }
+    runs
+}
+
+fn gencode(front_end: CudaArch, code: &[CudaArch]) -> String {
+    format!("--generate-code=arch={front_end},code=[{}]", text::join(code, ","))
+}
+
+fn flags(toolchain: &Toolchain, source: &str, sparse: bool) -> Vec<String> {
+    // nvcc hashes the source's real path into the names of file-local things, unless given this one.
+    let path = format!("--orig_src_path_name,{source}");
+    words![
+        "-ccbin",
+        toolchain.cxx(),
+        "-Wno-deprecated-gpu-targets",
+        "-Xcompiler=-fPIC",
+        ..toolchain.common_flags(sparse),
+        ..["-Xcicc", &path, "-Xcudafe", &path],
+        ..&toolchain.target.recipe.device_flags,
+    ]
+}
+
+fn compression(toolchain: &Toolchain) -> Vec<String> {
+    words!["-compress-all", ..(toolchain.toolkit.version >= GPUS.cuda.zstd_from).then_some("--compress-mode=size")]
+}
+
+pub(super) fn probe(toolchain: &Toolchain, source: &str) -> Vec<String> {
+    let runs = front_ends(toolchain.target.archs());
+    let first = runs.iter().take(1).map(|(front_end, code)| gencode(*front_end, code));
+    words![NVCC, ..flags(toolchain, source, false), ..first, "-c", source, "-o", "kernel.o"]
+}
+
+pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+    let file = KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs()) };
+    // Only nvcc knows which of its stages any other flag belongs to.
+    let for_front_end =
+        |flag: &String| ["-D", "-U", "-I", "-Xcompiler=", "-std="].iter().any(|start| flag.starts_with(start));
+    // ccache takes nothing but a whole `nvcc -c`.
+    let ccache = toolchain.target.launcher.as_ref().is_some_and(|path| path.rsplit('/').next() == Some("ccache"));
+    if toolchain.target.recipe.device_flags.iter().all(for_front_end) && !ccache {
+        file.in_steps()
+    } else {
+        vec![file.in_one_step()]
+    }
+}
+
+struct KernelFile<'a> {
+    toolchain: &'a Toolchain<'a>,
+    unit: &'a Unit,
+    runs: BTreeMap<CudaArch, Vec<CudaArch>>,
+}
+
+impl KernelFile<'_> {
+    /// A line that runs nvcc. A file that seems to need none of the large headers is tried without
+    /// them first, so a wrong guess costs only time.
+    fn nvcc(&self, args: &[String]) -> String {
+        let command = |lean: &[&str]| {
+            let flags = flags(self.toolchain, &self.unit.source, self.unit.is_sparse);
+            Script::quote(&words![..self.toolchain.launch(NVCC), ..lean, ..flags, ..args, self.unit.source])
+        };
+        match self.unit.traits.is_self_contained && !self.unit.is_sparse {
+            true => format!("{} 2>/dev/null || {}", command(&["-Ilean", "-DMAGMA_LAPACK_H"]), command(&[])),
+            false => command(&[]),
+        }
+    }
+
+    /// Drops the symbol that names nvcc's temporary file, which has a process id in it.
+    fn objcopy(&self, args: &[String]) -> Vec<String> {
+        words!["objcopy", "--wildcard", "--strip-symbol=*.cudafe1.cpp", ..args]
+    }
+
+    fn in_one_step(&self) -> Step {
+        let object = self.unit.object();
+        let gencodes = self.runs.iter().map(|(front_end, code)| gencode(*front_end, code));
+        let compression = format!("-Xfatbin={}", compression(self.toolchain).join(","));
+        // With debug information the temporary files' names reach the object in other ways too.
+        let fixed_names = self.toolchain.target.launcher.is_none().then_some("--objdir-as-tempdir");
+        let compile = self.nvcc(&words![..gencodes, compression, ..fixed_names, "-c", "-o", object]);
+        let script = Script::default().then_shell(&compile).then(&self.objcopy(&words![object]));
+        let kind = StepKind::WholeKernel(self.runs.len(), self.toolchain.target.archs().len());
+        self.unit.step(kind, "all architectures", script).making(object)
+    }
+
+    fn in_steps(&self) -> Vec<Step> {
+        let mut steps = Vec::new();
+        // The host object comes with one of the runs: a family's, since that is likeliest to stay.
+        let is_family =
+            |run: &&CudaArch| run.suffix.is_none() && GPUS.cuda.families.iter().any(|family| family[0] == run.number);
+        let carrier = self.runs.keys().find(is_family).or(self.runs.keys().next()).copied();
+        for (&front_end, code) in &self.runs {
+            steps.extend(if Some(front_end) == carrier {
+                self.host_object_and_ptx(front_end)
+            } else {
+                vec![self.ptx(front_end)]
+            });
+            steps.extend(code.iter().filter(|arch| !arch.ptx).map(|arch| self.machine_code(front_end, *arch)));
+        }
+        steps.push(self.assemble());
+        steps
+    }
+
+    fn code_file(&self, arch: CudaArch) -> String {
+        self.unit.output(&format!("{arch}.{}", if arch.ptx { "ptx" } else { "cubin" }))
+    }
+
+    fn ptx(&self, front_end: CudaArch) -> Step {
+        let ptx = self.code_file(front_end);
+        let compile = self.nvcc(&words![gencode(front_end, &[front_end]), "-ptx", "-o", ptx]);
+        self.unit.step(StepKind::FrontEnd, front_end, Script::default().then_shell(&compile)).making(ptx)
+    }
+
+    fn host_object_and_ptx(&self, front_end: CudaArch) -> Vec<Step> {
+        let (host, ptx, kept) = (self.unit.output("host.o"), self.code_file(front_end), self.unit.output("kept"));
+        let compile = words![gencode(front_end, &[front_end]), "-c", "-o", host];
+        let empty = self.objcopy(&words![format!("--update-section=.nv_fatbin={PLACEHOLDER}"), host]);
+        if self.toolchain.target.launcher.is_some() {
+            // A compiler cache does not bring back the files that nvcc keeps on the side.
+            let script = Script::default().then_shell(&self.nvcc(&compile)).then(&empty);
+            return vec![self.unit.step(StepKind::FrontEnd, "host", script).making(host), self.ptx(front_end)];
+        }
+        let script = Script::of(&["mkdir", "-p", &kept])
+            .then_shell(&self.nvcc(&words![..compile, "--keep", "--keep-dir", kept]))
+            .then_shell(&format!("mv {}/*.ptx {}", Script::quote(&[&kept]), Script::quote(&[&ptx])))
+            .then(&["rm", "-r", &kept])
+            .then(&empty);
+        vec![self.unit.step(StepKind::FrontEnd, front_end, script).making(host).making(ptx)]
+    }
+
+    fn machine_code(&self, front_end: CudaArch, arch: CudaArch) -> Step {
+        let (ptx, cubin) = (self.code_file(front_end), self.code_file(arch));
+        let command =
+            words![..self.toolchain.launch("toolkit/bin/ptxas"), format!("-arch={arch}"), "-m64", ptx, "-o", cubin];
+        self.unit.step(StepKind::MachineCode, arch, Script::of(&command)).needing([ptx]).making(cubin)
+    }
+
+    fn assemble(&self) -> Step {
+        let archs = || self.toolchain.target.archs().iter().filter_map(Arch::cuda);
+        let (host, fatbin, object) = (self.unit.output("host.o"), self.unit.output("fatbin"), self.unit.object());
+        let image = |arch: CudaArch| {
+            format!(
+                "--image3=kind={},sm={},file={}",
+                if arch.ptx { "ptx" } else { "elf" },
+                arch.code(),
+                self.code_file(arch)
+            )
+        };
+        let create = format!("--create={fatbin}");
+        let script = Script::of(&words![
+            "toolkit/bin/fatbinary",
+            "-64",
+            create,
+            ..compression(self.toolchain),
+            ..archs().map(image)
+        ])
+        .then(&["objcopy", &format!("--update-section=.nv_fatbin={fatbin}"), &host, &object])
+        .then(&["rm", &fatbin]);
+        let inputs = archs().map(|arch| self.code_file(arch)).chain([host]);
+        self.unit.step(StepKind::Assemble, "assemble", script).needing(inputs).making(object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_family_shares_one_front_end_run() {
+        let runs = |list| {
+            text::join(front_ends(&Arch::parse_list(list).unwrap()).iter().map(|(f, code)| gencode(*f, code)), " ")
+        };
+        assert_eq!(
+            runs("75 86 90 90a 100 12.0+PTX").replace("--generate-code=", ""),
+            "arch=compute_75,code=[sm_75] arch=compute_80,code=[sm_86,sm_90] arch=compute_90a,code=[sm_90a] \
+             arch=compute_100,code=[sm_100] arch=compute_120,code=[sm_120,compute_120]"
+        );
+    }
+}

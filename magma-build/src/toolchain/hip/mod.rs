@@ -1,0 +1,89 @@
+//! AMD's toolkit.
+
+mod steps;
+
+use std::path::{Path, PathBuf};
+
+use super::{Facts, Installation, Step, Toolchain, Unit, Vendor, toolkit};
+use crate::data::GPUS;
+use crate::runner::{Runner, Tool};
+use crate::spec::{Target, Version};
+use crate::{Error, Result, text};
+
+pub(super) struct Hip;
+
+impl Vendor for Hip {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            compiler: "hipcc",
+            source_list: "CMake.src.hip",
+            kernel_extension: ".hip.cpp",
+            kernel_folder: "magmablas_hip",
+            sparse_folder: "sparse_hip",
+            config_macro: "MAGMA_HAVE_HIP",
+            header_macros: &["__HIP_PLATFORM_AMD__"],
+            libraries: ["amdhip64", "hipblas", "hipsparse"],
+            usual_root: "/opt/rocm",
+            usual_lib: "lib",
+            how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
+                libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
+        }
+    }
+
+    fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
+        let from_pip = runner.answer(&Tool::new("rocm-sdk").args(["path", "--root"]))?;
+        let usual = toolkit::roots_holding("hipcc", "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?;
+        Ok(from_pip.iter().map(|root| PathBuf::from(root.trim())).chain(usual).collect())
+    }
+
+    /// ROCm's own header where there is one. Otherwise HIP's major and minor numbers, which are
+    /// ROCm's; its third is a build number, and the version of a package called hipcc is neither.
+    fn version(&self, root: &Path, banner: &str, runner: &Runner) -> Result<Option<Version>> {
+        let header = runner.answer(&Tool::new("cat").arg(root.join("include/rocm-core/rocm_version.h")))?;
+        let of_hip = || {
+            let mut numbers = banner.split_once("HIP version: ")?.1.split('.').map(|number| number.parse().ok());
+            Some(Version { major: numbers.next()??, minor: numbers.next()??, patch: None })
+        };
+        Ok(header.and_then(|header| Version::from_macros(&header, "ROCM_VERSION_", "PATCH")).or_else(of_hip))
+    }
+
+    fn check_archs(&self, target: &Target, toolkit: &Installation, runner: &Runner) -> Result<()> {
+        let Some(clang) = toolkit.llvm().map(|folder| folder.join("clang")) else { return Ok(()) };
+        let listing =
+            runner.run(&Tool::new(clang).args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"]));
+        let listing = listing.map(|output| output.stdout + &output.stderr).unwrap_or_default();
+        let known: Vec<_> = listing
+            .lines()
+            .filter_map(|line| line.split_whitespace().next())
+            .filter(|w| w.starts_with("gfx"))
+            .collect();
+        // With no list to go by, the probe compile is the judge.
+        let mut processors = target.archs().iter().filter_map(|arch| Some(arch.amd()?.processor.as_str()));
+        let Some(unknown) = processors.find(|name| !known.is_empty() && !known.contains(name)) else { return Ok(()) };
+        let hint = match GPUS.hip.processors().any(|name| name == unknown) {
+            true => "another ROCm release has it: choose that with --toolkit or --container".into(),
+            false => text::did_you_mean(unknown, known),
+        };
+        Err(Error::usage(format!("ROCm {} cannot compile for {unknown}", toolkit.version.series())).with_hint(hint))
+    }
+
+    fn compresses(&self, toolkit: Version) -> bool {
+        toolkit >= GPUS.hip.compressed_from
+    }
+
+    fn macros(&self, toolkit: Version) -> Vec<String> {
+        vec![format!("ROCM_VERSION={}", toolkit.major * 10_000 + toolkit.minor * 100 + toolkit.patch.unwrap_or(0))]
+    }
+
+    fn support_files(&self) -> &'static [(&'static str, &'static str)] {
+        &[(steps::PRECOMPILED, "#include <hip/hip_runtime.h>\n#include \"magma_internal.h\"\n")]
+    }
+
+    fn probe(&self, toolchain: &Toolchain, source: &str) -> Vec<String> {
+        steps::probe(toolchain, source)
+    }
+
+    fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+        steps::kernel(toolchain, unit)
+    }
+}

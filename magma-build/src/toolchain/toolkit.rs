@@ -1,0 +1,125 @@
+//! Finding an installed CUDA or ROCm, and installing CUDA where there is none.
+
+use std::path::{Path, PathBuf};
+
+use super::{vendor, wheels};
+use crate::cache::Cache;
+use crate::context::Context;
+use crate::data::{GPUS, WHEELS};
+use crate::runner::{Runner, Tool};
+use crate::spec::{Backend, Toolkit, Version};
+use crate::{Error, Result, text};
+
+const INCLUDE_FOLDERS: [&str; 2] = ["targets/x86_64-linux/include", "include"];
+const LIB_FOLDERS: [&str; 4] = ["targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"];
+
+/// A toolkit whose compiler runs. Its paths are as the tools see them.
+#[derive(Debug, Clone)]
+pub(crate) struct Installation {
+    pub root: PathBuf,
+    pub include: PathBuf,
+    pub lib: PathBuf,
+    /// What the compiler says that it is, never what it was asked to be.
+    pub version: Version,
+    /// What the compiler's `--version` prints.
+    pub banner: String,
+}
+
+impl Installation {
+    /// The folder of the clang that the compiler driver starts, if it starts one.
+    pub(super) fn llvm(&self) -> Option<PathBuf> {
+        self.banner.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(PathBuf::from)
+    }
+}
+
+pub(super) fn provisionable(backend: Backend) -> Option<Version> {
+    (backend == Backend::Cuda).then(|| GPUS.cuda.provisioned)
+}
+
+/// The toolkit to use, or nothing if one can be installed that is as wanted. Downloads nothing.
+pub(crate) fn locate(
+    backend: Backend,
+    wanted: &Toolkit,
+    runner: &Runner,
+    cache: &Cache,
+) -> Result<Option<Installation>> {
+    let (name, facts) = (backend.toolkit(), vendor(backend).facts());
+    if let (Some((root, chosen_by)), None) = (&wanted.folder, wanted.version) {
+        return examine(backend, root, runner)?.map(Some).ok_or_else(|| {
+            Error::toolchain(format!(
+                "{chosen_by}: {} has no working bin/{} {}",
+                root.display(),
+                facts.compiler,
+                runner.place()
+            ))
+            .with_hint(format!("name the top folder of a {name} installation, or none"))
+        });
+    }
+    let provisioned = provisionable(backend).and_then(|_| wheels::installed(&WHEELS.cuda, cache));
+    let roots = wanted.folder.iter().map(|(root, _)| root.clone()).chain(vendor(backend).likely_roots(runner)?);
+    let mut others = Vec::new();
+    for root in roots.chain(provisioned.map(|root| runner.inside(&root))) {
+        match examine(backend, &root, runner)? {
+            Some(found) if wanted.version.is_none_or(|version| version == found.version.series()) => {
+                return Ok(Some(found));
+            }
+            Some(found) => others.push(format!("{} is {name} {}", root.display(), found.version.series())),
+            None => {}
+        }
+    }
+    if provisionable(backend).is_some_and(|offered| wanted.version.is_none_or(|version| version == offered)) {
+        return Ok(None);
+    }
+    let version = wanted.version.map(|version| format!(" {version}")).unwrap_or_default();
+    let others = if others.is_empty() { String::new() } else { format!(": {}", text::join(others, "; ")) };
+    Err(Error::toolchain(format!("no {name}{version} was found {}{others}", runner.place()))
+        .with_hint(facts.how_to_get))
+}
+
+pub(super) fn provision(
+    backend: Backend,
+    wanted: &Toolkit,
+    runner: &Runner,
+    context: &Context,
+) -> Result<Installation> {
+    wheels::install(&WHEELS.cuda, context)?;
+    locate(backend, wanted, runner, &context.cache)?.ok_or_else(|| {
+        Error::toolchain(format!("the nvcc that was installed does not run {}", runner.place()))
+            .with_hint("it needs x86-64 Linux with glibc; or install CUDA yourself and pass --toolkit")
+    })
+}
+
+fn examine(backend: Backend, root: &Path, runner: &Runner) -> Result<Option<Installation>> {
+    let (vendor, facts) = (vendor(backend), vendor(backend).facts());
+    let Some(banner) = runner.answer(&Tool::new(root.join("bin").join(facts.compiler)).arg("--version"))? else {
+        return Ok(None);
+    };
+    let Some(version) = vendor.version(root, &banner, runner)? else { return Ok(None) };
+    let runtime = format!("lib{}.so", facts.libraries[0]);
+    let lib = runner.first_existing(LIB_FOLDERS.map(|folder| root.join(folder).join(&runtime)))?;
+    Ok(Some(Installation {
+        root: root.to_owned(),
+        // What is missing from these is for the probe to report, in the compiler's words.
+        include: runner
+            .first_existing(INCLUDE_FOLDERS.map(|folder| root.join(folder)))?
+            .unwrap_or_else(|| root.join("include")),
+        lib: lib.and_then(|file| file.parent().map(Path::to_owned)).unwrap_or_else(|| root.join("lib")),
+        version,
+        banner,
+    }))
+}
+
+/// The root of the `compiler` on the PATH, then those of `patterns` that hold one.
+pub(super) fn roots_holding(compiler: &str, patterns: &str, runner: &Runner) -> Result<Vec<PathBuf>> {
+    let script = format!(
+        r#"if path=$(command -v {compiler}); then dirname "$(dirname "$(readlink -f "$path")")"; fi
+        for root in {patterns}; do if [ -x "$root/bin/{compiler}" ]; then readlink -f "$root"; fi; done"#
+    );
+    let mut roots = Vec::new();
+    for root in runner.require(&Tool::shell(&script), "looking for the toolkit")?.lines().map(PathBuf::from) {
+        if !roots.contains(&root) {
+            roots.push(root);
+        }
+    }
+    Ok(roots)
+}

@@ -1,0 +1,116 @@
+//! Installing pinned wheels into the cache, through pip as the machine has it set up.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::cache::{Area, Cache};
+use crate::context::Context;
+use crate::data::WheelSet;
+use crate::runner::Tool;
+use crate::{Error, ErrorKind, Event, Result, digest, files, resources, text};
+
+/// The size of each installed file, by which a damaged installation is noticed.
+const INVENTORY: &str = "inventory.json";
+/// The wheels, pip's unpacked copy of them, and some to spare.
+const DISK_PER_DOWNLOADED_BYTE: u64 = 4;
+
+fn name(set: &WheelSet) -> String {
+    let pins = digest::of_fields(set.wheels.iter().map(|wheel| &wheel.sha256));
+    format!("{}-{}", set.title.to_lowercase().replace(' ', "-"), &pins[..8])
+}
+
+/// The set's root, if it is installed and whole.
+pub(super) fn installed(set: &WheelSet, cache: &Cache) -> Option<PathBuf> {
+    let folder = cache.area(Area::Toolchains).join(name(set));
+    let sizes: BTreeMap<PathBuf, u64> = serde_json::from_slice(&std::fs::read(folder.join(INVENTORY)).ok()?).ok()?;
+    let is_whole =
+        sizes.iter().all(|(file, size)| folder.join(file).metadata().is_ok_and(|found| found.len() == *size));
+    is_whole.then(|| folder.join(&set.root).components().collect())
+}
+
+pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
+    let toolchains = context.cache.area(Area::Toolchains);
+    // Beside the folder, which several caches may share.
+    let lock = crate::cache::Lock::open(&toolchains.join(format!(".{}.lock", name(set))));
+    let _only_installer = match installed(set, &context.cache) {
+        Some(root) => return Ok(root),
+        None => lock?.exclusive(&context.cancel)?,
+    };
+    if let Some(root) = installed(set, &context.cache) {
+        return Ok(root);
+    }
+    if context.offline {
+        return Err(Error::toolchain(format!("{} is not installed, and --offline forbids downloading it", set.title))
+            .with_hint("build once without --offline, or install it yourself"));
+    }
+    let staging = toolchains.join(format!(".{}.partial", name(set)));
+    files::remove_folder(&staging)?;
+    let bytes = set.wheels.iter().map(|wheel| wheel.bytes).sum();
+    resources::require_disk(&toolchains, bytes * DISK_PER_DOWNLOADED_BYTE, &format!("installing {}", set.title))?;
+    context.events.emit(Event::Download { what: set.title.clone(), bytes: Some(bytes), license: set.license.clone() });
+
+    let folder = toolchains.join(name(set));
+    let outcome = pip_install(set, &staging, context).and_then(|tree| {
+        add_development_links(&tree.join(&set.root))?;
+        write_inventory(&tree)?;
+        files::remove_folder(&folder)?;
+        Ok(fs_err::rename(tree, &folder)?)
+    });
+    files::remove_folder(&staging)?;
+    outcome.map(|()| folder.join(&set.root).components().collect())
+}
+
+fn pip_install(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
+    let host = context.host();
+    let mut working = None;
+    for pip in [Tool::new("python3").args(["-m", "pip"]), Tool::new("pip3"), Tool::new("pip")] {
+        if working.is_none() && host.answer(&pip.clone().arg("--version"))?.is_some() {
+            working = Some(pip);
+        }
+    }
+    let pip = working.ok_or_else(|| {
+        Error::toolchain(format!("installing {} needs pip", set.title)).with_hint("install Python's pip (python3-pip)")
+    })?;
+    let pins =
+        set.wheels.iter().map(|wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256));
+    let (requirements, tree) = (staging.join("requirements.txt"), staging.join("tree"));
+    files::write(&requirements, text::join(pins, ""))?;
+    let install = pip
+        .args(["install", "--quiet", "--no-input", "--no-deps", "--no-compile", "--no-cache-dir", "--no-user"])
+        .args(["--require-hashes", "--only-binary=:all:", "--requirement"])
+        .arg(&requirements)
+        .arg("--target")
+        .arg(&tree)
+        // The system's temporary folder is often too small for these.
+        .env("TMPDIR", staging)
+        .env("PIP_REQUIRE_VIRTUALENV", "0");
+    let output = host.run(&install)?;
+    if !output.status.success() {
+        return Err(Error::new(
+            ErrorKind::Network,
+            format!("pip could not install {}: {}", set.title, output.complaint()),
+        )
+        .with_hint("check that pip reaches its index, or install the tool yourself"));
+    }
+    Ok(tree)
+}
+
+/// Wheels cannot hold links, so they lack the `lib64` and the unversioned names that linkers use.
+fn add_development_links(root: &Path) -> Result<()> {
+    let lib = root.join("lib");
+    let Ok(entries) = std::fs::read_dir(&lib) else { return Ok(()) };
+    let versioned = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let links = versioned.filter_map(|file| Some((lib.join(format!("{}.so", file.split_once(".so.")?.0)), file)));
+    for (link, original) in links.chain([(root.join("lib64"), "lib".to_owned())]).collect::<Vec<_>>() {
+        if !link.exists() {
+            fs_err::os::unix::fs::symlink(original, link)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_inventory(tree: &Path) -> Result<()> {
+    let size = |file: PathBuf| Ok((file.clone(), fs_err::metadata(tree.join(file))?.len()));
+    let sizes = files::list(tree)?.into_iter().map(size).collect::<Result<BTreeMap<_, _>>>()?;
+    Ok(fs_err::write(tree.join(INVENTORY), serde_json::to_vec(&sizes).map_err(std::io::Error::other)?)?)
+}

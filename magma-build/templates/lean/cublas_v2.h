@@ -1,0 +1,3 @@
+#pragma once
+#include <cuComplex.h>
+typedef struct cublasContext* cublasHandle_t;
