@@ -10,13 +10,14 @@ set(CMAKE_SUPPRESS_REGENERATION ON)
 macro(magma_step id)
   cmake_parse_arguments(step "" "" "OUTPUTS;INPUTS" ${ARGN})
   add_custom_command(
-    OUTPUT ${step_OUTPUTS}
+    OUTPUT steps/${id}.times ${step_OUTPUTS}
     COMMAND sh cmake/run-step.sh ${id}
     DEPENDS ${step_INPUTS}
     VERBATIM)
-  list(APPEND outputs ${step_OUTPUTS})
+  list(APPEND outputs steps/${id}.times)
 endmacro()
 
-# Longest first: Ninja breaks ties by the order of declaration.
+# Ids go from the longest step to the shortest. CMake sorts the steps by their first output, and
+# Ninja breaks ties in that order.
 include("${CMAKE_BINARY_DIR}/steps/all.cmake")
 add_custom_target(magma ALL DEPENDS ${outputs})

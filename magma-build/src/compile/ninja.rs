@@ -91,11 +91,13 @@ impl<'a> Ninja<'a> {
         let mut jobs = self.context.jobs.size();
         let mut is_last_try = false;
         loop {
-            self.configure(steps, &left)?;
-            let failure = self.build(steps, jobs, &mut |id, cpu| {
-                left.remove(&id);
-                progress.advance(&steps[id], cpu);
-                on_done(&steps[id])
+            let order = longest_first(steps, &left);
+            let ranked: Vec<_> = order.iter().map(|position| &steps[*position]).collect();
+            self.configure(&ranked)?;
+            let failure = self.build(&ranked, jobs, &mut |rank, cpu| {
+                left.remove(&order[rank]);
+                progress.advance(ranked[rank], cpu);
+                on_done(ranked[rank])
             })?;
             match failure {
                 // A compiler cache's hits say nothing of the machine's speed.
@@ -113,12 +115,12 @@ impl<'a> Ninja<'a> {
         }
     }
 
-    fn configure(&self, steps: &[Step], chosen: &BTreeSet<usize>) -> Result<()> {
+    fn configure(&self, steps: &[&Step]) -> Result<()> {
         files::remove_folder(&self.folder.join("steps"))?;
-        let made_here: BTreeSet<_> = chosen.iter().flat_map(|id| &steps[*id].outputs).collect();
+        let made_here: BTreeSet<_> = steps.iter().flat_map(|step| &step.outputs).collect();
         let mut declarations = String::new();
-        for id in longest_first(steps, chosen) {
-            let step = &steps[id];
+        for (rank, step) in steps.iter().enumerate() {
+            let id = step_name(rank);
             files::write(&self.folder.join(format!("steps/{id}.sh")), &step.script)?;
             // One that is there already, from the cache or from a failed run, must not look done.
             step.outputs.iter().for_each(|output| drop(std::fs::remove_file(self.folder.join(output))));
@@ -139,7 +141,7 @@ impl<'a> Ninja<'a> {
 
     fn build(
         &self,
-        steps: &[Step],
+        steps: &[&Step],
         jobs: usize,
         on_done: &mut dyn FnMut(usize, Duration) -> Result<()>,
     ) -> Result<Option<Failure>> {
@@ -158,9 +160,9 @@ impl<'a> Ninja<'a> {
             let Some(finished) = Finished::parse(line).filter(|finished| finished.id < steps.len()) else {
                 return Ok(());
             };
-            let step = &steps[finished.id];
+            let (step, id) = (steps[finished.id], step_name(finished.id));
             let read = |extension| {
-                std::fs::read(self.folder.join(format!("steps/{}.{extension}", finished.id))).unwrap_or_default()
+                std::fs::read(self.folder.join(format!("steps/{id}.{extension}"))).unwrap_or_default()
             };
             let output = String::from_utf8_lossy(&read("log")).into_owned();
             writeln!(&self.log, "# {} ({})\n{}{output}", display(&step.file), step.action, step.script)?;
@@ -206,6 +208,11 @@ impl<'a> Ninja<'a> {
         }
         Ok(LINK)
     }
+}
+
+/// Names that sort as the ranks do.
+fn step_name(rank: usize) -> String {
+    format!("{rank:06}")
 }
 
 /// By the cost of the longest chain that each step starts, so that no long file is left for last.
