@@ -161,9 +161,8 @@ impl<'a> Ninja<'a> {
                 return Ok(());
             };
             let (step, id) = (steps[finished.id], step_name(finished.id));
-            let read = |extension| {
-                std::fs::read(self.folder.join(format!("steps/{id}.{extension}"))).unwrap_or_default()
-            };
+            let read =
+                |extension| std::fs::read(self.folder.join(format!("steps/{id}.{extension}"))).unwrap_or_default();
             let output = String::from_utf8_lossy(&read("log")).into_owned();
             writeln!(&self.log, "# {} ({})\n{}{output}", display(&step.file), step.action, step.script)?;
             if finished.status != 0 {

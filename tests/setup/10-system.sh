@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Debian's packages.
+set -euo pipefail
+# shellcheck source=tests/setup/lib.sh
+. tests/setup/lib.sh
+
+apt_install bubblewrap bzip2 ccache debootstrap libopenblas-dev libopenblas64-dev pkgconf podman runc shellcheck xz-utils zstd

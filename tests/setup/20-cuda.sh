@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# CUDA 13.0, CMake and Ninja as magma-build installs them; CUDA 12.9 as a user's own toolkit; and
+# NVIDIA's binary tools, as a second opinion on device code.
+set -euo pipefail
+# shellcheck source=tests/setup/lib.sh
+. tests/setup/lib.sh
+
+MAGMA_BUILD_CACHE=$tools/cache "${magma_build:?}" build --arch sm_90 --toolkit 13.0 --source debian \
+  --routines dlacpy --out "$tools/cache/first-package"
+for tool in "$tools"/cache/toolchains/{cmake-*/cmake/data/bin/cmake,ninja-*/bin/ninja}; do
+  [ ! -e "$tool" ] || ln -sf "$tool" "$tools/bin/"
+done
+
+once cuda-12.9 conda_install cuda-12.9 cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev \
+  libcublas-dev libcusparse-dev
+once wheels pip_install wheels 'nvidia-cuda-cuobjdump==13.2.*' 'nvidia-cuda-nvdisasm==13.2.*' 'sccache==0.16.*'
+ln -sf "$tools"/wheels/nvidia/cu13/bin/{cuobjdump,nvdisasm} "$tools/wheels/bin/sccache" "$tools/bin/"

@@ -1,0 +1,12 @@
+//! What the end-to-end tests share: a sandbox to run the real program in, and the real tools.
+
+mod run;
+mod sandbox;
+pub mod server;
+pub mod tools;
+
+pub use run::{Cmd, Run};
+pub use sandbox::Sandbox;
+
+/// The least that has a kernel: one small kernel file, and the host files of every subset.
+pub const TINY: &str = "--routines dlacpy";
