@@ -1,1 +1,12 @@
 //! End-to-end tests: the real program, real MAGMA and real compilers. tests/run sets them up.
+
+mod audit;
+mod configuration;
+mod matrix;
+mod options;
+mod packages;
+mod refusals;
+mod reuse;
+mod routines;
+mod sources;
+mod toolchains;

@@ -1,10 +1,12 @@
 //! What the end-to-end tests share: a sandbox to run the real program in, and the real tools.
 
+mod platform;
 mod run;
 mod sandbox;
 pub mod server;
 pub mod tools;
 
+pub use platform::Platform;
 pub use run::{Cmd, Run};
 pub use sandbox::Sandbox;
 

@@ -108,7 +108,7 @@ options! {
     build_number(u32) = "build-number", One;
     /// The package's name, with any of `{backend}`, `{toolkit}`, `{variant}`, `{version}`, `{build}` and `{target}`.
     name(&str) = "name", One;
-    /// The image, or the root directory, to run the tools in.
+    /// The image, or the root directory, to run the tools in; `{toolkit}` in it is the toolkit's version.
     container(&str) = "container", One;
     /// The folder for packages.
     out(impl AsRef<Path>) = "out", One;

@@ -95,15 +95,18 @@ impl<'a> Layers<'a> {
         let container = all.get("container").map(container).transpose()?;
         // The host's variables say nothing of what is in a container.
         let tools_env = if container.is_some() { &Environment::default() } else { self.env };
+        let toolkit = self.toolkit(backend, tools_env)?;
+        let container = container.map(|name| with_version(name, toolkit.version)).transpose()?;
         let blas = all.get("blas").map_or(Ok(Blas::OpenBlas), |setting| blas(setting, tools_env))?;
         let recipe = self.recipe(backend, archs, &blas)?;
         let target = Target {
             name,
-            toolkit: self.toolkit(backend, tools_env)?,
+            toolkit,
             source: all.get("source").map_or(Ok(Source::Default), Source::parse)?,
             sha256: all.parse("sha256", sha256)?,
             allow_untested: self.on("allow-untested"),
             patches: patch::select(recipe.magma_version, all.get("patch"))?,
+            local_inputs: self.local_inputs(),
             recipe,
             blas,
             cxx: tools_env.get("CXX").map(|setting| setting.text()),
@@ -119,6 +122,12 @@ impl<'a> Layers<'a> {
         // Whether a template is sound does not depend on the version that goes into it.
         all.parse("name", |_| target.package_name(MAGMA.default))?;
         Ok(target)
+    }
+
+    fn local_inputs(&self) -> Vec<PathBuf> {
+        let settings = ["patch", "source", "routines-from"].into_iter().filter_map(|key| self.all.get(key));
+        let paths = settings.flat_map(|setting| setting.values.iter().flat_map(|value| setting.path(value)));
+        paths.filter(|path| path.exists()).collect()
     }
 
     fn on(&self, key: &str) -> bool {
@@ -257,6 +266,19 @@ fn container(setting: &Setting) -> Result<String> {
         let is_folder = text.starts_with(['/', '.', '~']) || path.join("usr").is_dir();
         Ok(if is_folder { path.to_string_lossy().into_owned() } else { text.to_owned() })
     })
+}
+
+/// An image's tag usually holds the toolkit's version, which then need not be written twice.
+fn with_version(container: String, toolkit: Option<Version>) -> Result<String> {
+    const FIELD: &str = "{toolkit}";
+    match toolkit {
+        Some(version) => Ok(container.replace(FIELD, &version.to_string())),
+        None if !container.contains(FIELD) => Ok(container),
+        None => {
+            Err(Error::usage(format!("{container} needs the toolkit's version"))
+                .with_hint("give a version as `toolkit`"))
+        }
+    }
 }
 
 fn name_or_path(setting: &Setting, text: &str) -> Result<String> {

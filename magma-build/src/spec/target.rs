@@ -20,6 +20,7 @@ pub struct Target {
     pub(crate) sha256: Option<String>,
     pub(crate) allow_untested: bool,
     pub(crate) patches: Vec<Patch>,
+    pub(crate) local_inputs: Vec<PathBuf>,
     pub(crate) blas: Blas,
     pub(crate) cxx: Option<String>,
     pub(crate) container: Option<String>,
@@ -131,6 +132,11 @@ impl Target {
     /// The folder given as `out`.
     pub fn out(&self) -> &Path {
         &self.out
+    }
+
+    /// The user's patches, source and `routines-from` files: what a build script should watch.
+    pub fn local_inputs(&self) -> &[PathBuf] {
+        &self.local_inputs
     }
 
     /// The package's name without its extension, when built with `toolkit`.

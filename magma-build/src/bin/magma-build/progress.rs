@@ -10,6 +10,7 @@ use magma_build::Event;
 use crate::output;
 
 const BAR_LENGTH: u64 = 1000;
+const FEWEST_STEPS_SHOWN: usize = 5;
 const LINE_INTERVAL: Duration = Duration::from_secs(15);
 
 pub struct Progress {
@@ -35,7 +36,9 @@ impl Progress {
             }
             Event::Progress { done, total, fraction, remaining, .. } => {
                 let text = format!("{done}/{total} steps, about {} left", output::duration(*remaining));
-                self.advance(&subject, *fraction, text, done == total);
+                // A late round of a step or two, such as the link, is not worth a bar of its own.
+                let is_slight = *total < FEWEST_STEPS_SHOWN && *remaining < LINE_INTERVAL;
+                self.advance(&subject, *fraction, text, done == total || is_slight);
             }
             _ => {}
         }

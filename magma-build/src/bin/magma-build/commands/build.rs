@@ -18,6 +18,9 @@ pub struct Build {
     /// Write a trace of the steps that Perfetto opens [default: timings.json in the folder for packages]
     #[arg(long, value_name = "FILE", require_equals = true, num_args = 0..=1)]
     timings: Option<Option<PathBuf>>,
+    /// Also print the files on this machine that the targets read, for build.rs
+    #[arg(long, hide = true)]
+    inputs: bool,
     #[command(flatten)]
     options: BuildOptions,
 }
@@ -38,6 +41,9 @@ impl Build {
         progress.clear();
         let results: Vec<_> = targets.iter().zip(results).collect();
         report(&results, session.json);
+        for input in targets.iter().filter(|_| self.inputs).flat_map(Target::local_inputs) {
+            output::result(format_args!("input: {}", input.display()));
+        }
         if let Some(file) = self.timings {
             let file = file.unwrap_or_else(|| targets[0].out().join("timings.json"));
             timings.write(&file)?;

@@ -1,0 +1,98 @@
+//! Nothing is compiled twice, and reuse never changes a byte.
+
+use magma_build_tests::{Platform, Sandbox, TINY};
+
+/// The steps that ran a compiler on MAGMA's own files.
+fn compiled(steps: &[String]) -> Vec<&str> {
+    let is_overhead = |step: &str| {
+        ["libmagma", "magma_build_archs", "(assemble)", "(precompile"].iter().any(|word| step.contains(word))
+    };
+    let mut steps: Vec<_> = steps.iter().map(String::as_str).filter(|step| !is_overhead(step)).collect();
+    steps.sort_unstable();
+    steps
+}
+
+fn only_what_changed_is_compiled(platform: Platform) {
+    let sandbox = Sandbox::cold();
+    let (kernel, added, new_steps, patched_steps): (_, _, &[&str], &[&str]) = match platform {
+        Platform::Cuda => {
+            ("magmablas/dlacpy.cu", "sm_86", &["dlacpy.cu (sm_86)"], &["dlacpy.cu (compute_80)", "dlacpy.cu (sm_90)"])
+        }
+        Platform::Rocm => (
+            "magmablas_hip/dlacpy.hip.cpp",
+            "gfx1030",
+            &["dlacpy.hip.cpp (gfx1030)"],
+            &["dlacpy.hip.cpp (gfx942)", "dlacpy.hip.cpp (host)"],
+        ),
+    };
+    let tiny = platform.tiny();
+    let (package, steps) = sandbox.build_traced(&tiny);
+    let first = sandbox.sha256(&package);
+    assert!(compiled(&steps).contains(&"interface.cpp (host)"));
+
+    assert_eq!(sandbox.magma_build("build --json").words(&tiny).ok().json()[0]["outcome"], "up-to-date");
+
+    // The same name, so the old tarball must not pass for the new one.
+    let (package, steps) = sandbox.build_traced(&format!("{tiny} --arch {added}"));
+    assert_eq!(compiled(&steps), new_steps);
+    assert_eq!(sandbox.manifest(&package).archs.len(), 2);
+
+    sandbox.patch("kernel.patch", kernel, |text| format!("{text}\nint magma_changed = 1;\n"));
+    assert_eq!(compiled(&sandbox.build_traced(&format!("{tiny} --patch kernel.patch")).1), patched_steps);
+
+    let (package, steps) = sandbox.build_traced(&tiny);
+    assert_eq!((compiled(&steps).len(), sandbox.sha256(package)), (0, first));
+}
+
+magma_build_tests::on_both_platforms!(only_what_changed_is_compiled);
+
+#[test]
+fn a_header_from_outside_the_source_is_an_input() {
+    let sandbox = Sandbox::shared();
+    sandbox.patch("note.patch", "control/xerbla.cpp", |text| format!("{text}\n#include <note.h>\n"));
+    let flags = format!(
+        "{} --routines magma_wtime --patch note.patch --cxx-flag=-I{}",
+        Platform::Cuda.flags(),
+        sandbox.path("mine").display()
+    );
+    for note in ["first note", "second note"] {
+        sandbox.write("mine/note.h", format!("const char* magma_note() {{ return \"{note}\"; }}"));
+        sandbox.unpack(&sandbox.build(&flags), "p");
+        assert!(sandbox.shell("strings p/lib/libmagma.a").ok().stdout.contains(note));
+    }
+}
+
+#[test]
+fn shards_from_other_caches_leave_only_the_assembling() {
+    let flags = format!("{} {TINY},slacpy", Platform::Cuda.flags());
+    let assembler = Sandbox::cold();
+    for share in ["1/2", "2/2"] {
+        let runner = Sandbox::cold();
+        assert_eq!(runner.magma_build(&format!("build {flags} --shard {share} --timings=trace.json")).ok().stdout, "");
+        // One kernel file each, since they cost the most.
+        assert_eq!(runner.trace().iter().filter(|step| step["args"]["action"] == "sm_90").count(), 1);
+        runner.command("cp").arg("-r").arg(runner.cache.join("steps")).arg(&assembler.cache).ok();
+    }
+    let (package, steps) = assembler.build_traced(&flags);
+    assert_eq!(compiled(&steps), [""; 0]);
+    let whole = Sandbox::shared();
+    assert_eq!(assembler.sha256(package), whole.sha256(whole.build(&flags)));
+}
+
+#[test]
+fn the_cache_is_measured_and_pruned() {
+    let sandbox = Sandbox::warm();
+    sandbox.build(&Platform::Cuda.tiny());
+    let bytes = |area: &str| sandbox.magma_build("cache info --json").ok().json()["bytes"][area].as_u64().unwrap();
+    let sources = bytes("sources");
+    assert!(bytes("trees") > 1_000_000 && bytes("steps") > 0);
+    // A build keeps the cache under its limit.
+    sandbox
+        .magma_build("build --build-number 2")
+        .words(&Platform::Cuda.tiny())
+        .env("MAGMA_BUILD_CACHE_LIMIT", "1MB")
+        .ok();
+    assert!(bytes("trees") + bytes("steps") + bytes("logs") <= 1_000_000);
+    sandbox.magma_build("cache prune --max-size 0").ok();
+    assert_eq!([bytes("trees"), bytes("steps"), bytes("sources")], [0, 0, sources]);
+}

@@ -1,0 +1,150 @@
+//! Getting, checking and patching the source. Every download is from a server on loopback.
+
+use std::fs;
+
+use magma_build_tests::server::{Answer, serve};
+use magma_build_tests::{Platform, Sandbox, tools};
+
+fn archive() -> Vec<u8> {
+    fs::read(tools::source_archive()).unwrap()
+}
+
+/// Warm, but with no source downloaded.
+fn without_sources() -> Sandbox {
+    let sandbox = Sandbox::warm();
+    fs::remove_file(sandbox.cache.join("sources")).unwrap();
+    sandbox
+}
+
+fn files_in(sandbox: &Sandbox, area: &str) -> usize {
+    fs::read_dir(sandbox.cache.join(area)).map_or(0, Iterator::count)
+}
+
+#[test]
+fn a_bad_download_is_never_unpacked_and_leaves_nothing() {
+    let url = serve(|path| match path {
+        "/page" => Answer::File(b"<html>Moved</html>".to_vec()),
+        "/short" => Answer::CutShort(archive()),
+        "/stalled" => Answer::Stalled(archive()),
+        "/altered" => Answer::File([archive(), vec![0; 4]].concat()),
+        _ => Answer::NotFound,
+    });
+    let sandbox = without_sources();
+    for (path, cause) in [
+        ("gone", "404"),
+        ("page", "error page"),
+        ("short", "cut short"),
+        ("stalled", "timeout"),
+        ("altered", "SHA-256 is"),
+    ] {
+        let source = format!("--source {url}/{path}?token=secret --sha256 {}", tools::SOURCE_SHA256);
+        let build = sandbox
+            .magma_build("build")
+            .words(&Platform::Cuda.tiny())
+            .words(&source)
+            .env("MAGMA_BUILD_HTTP_TIMEOUT", "2");
+        let run = build.fails(1, &[&format!("{url}/{path}"), cause]);
+        assert!(!run.stderr.contains("secret"));
+        assert_eq!(["sources", "trees", "work"].map(|area| files_in(&sandbox, area)), [0; 3], "{path}");
+    }
+}
+
+#[test]
+fn the_next_mirror_is_tried_but_a_named_source_is_never_replaced() {
+    let url = serve(
+        |path| if path.starts_with("/debian/pool/contrib/") { Answer::File(archive()) } else { Answer::NotFound },
+    );
+    let sandbox = without_sources();
+    let build = |mirror: &str| {
+        let build = sandbox.magma_build("build").words(&Platform::Cuda.tiny());
+        build
+            .env("MAGMA_BUILD_DEBIAN_MIRROR", format!("{url}/{mirror}"))
+            .env("MAGMA_BUILD_UPSTREAM_URL", format!("{url}/up/{{version}}"))
+    };
+    build("empty").fails(1, &["warning", "trying another place", "/empty/pool/main/", "/up/2.9.0"]);
+    assert!(!build("empty").words("--source debian").fails(1, &["404"]).stderr.contains("/up/"));
+    assert!(!build("debian").words("--source upstream").fails(1, &["/up/2.9.0"]).stderr.contains("/pool/"));
+    build("debian").words("--offline").fails(1, &["--offline"]);
+    build("debian").ok().says(&["trying another place"]);
+    build("empty").words("--offline").ok();
+}
+
+#[test]
+fn a_url_and_a_path_of_the_pinned_archive_give_the_same_package() {
+    let url = serve(|_| Answer::File(archive()));
+    let (sandbox, tiny) = (without_sources(), Platform::Cuda.tiny());
+    sandbox.write("my magma.tar.xz", archive());
+    let from_path = sandbox.build(&format!("{tiny} --source 'my magma.tar.xz' --out a"));
+    sandbox.magma_build(&format!("build {tiny} --source {url}/m.tar.xz --out b")).ok().says(&["pin it with --sha256"]);
+    let from_url = sandbox.path("b/linux-64").join(from_path.file_name().unwrap());
+    assert_eq!(sandbox.sha256(from_path), sandbox.sha256(from_url));
+    let wrong = format!("build {tiny} --source 'my magma.tar.xz' --sha256 {}", "0".repeat(64));
+    sandbox.magma_build(&wrong).fails(1, &["my magma.tar.xz", tools::SOURCE_SHA256]);
+}
+
+/// The folders that the library needs, as `magma/`.
+fn unpack_source(sandbox: &Sandbox) {
+    let script = r#"mkdir magma && tar -xf "$archive" -C magma --strip-components=1 --exclude='*/sparse*' --exclude='*/testing' --exclude='*/results' --exclude='*/docs'"#;
+    sandbox.shell(script).env("archive", tools::source_archive()).ok();
+}
+
+fn a_git_commit_builds_and_one_that_was_never_generated_is_explained(platform: Platform) {
+    let sandbox = without_sources();
+    unpack_source(&sandbox);
+    let commit = |before: &str| {
+        let git = "git -c user.name=test -c user.email=test@example.invalid";
+        let script =
+            format!("cd magma; git init -q; {before}; git add -Af; {git} commit -qm source; git rev-parse HEAD");
+        format!(
+            "{} --source git+file://{}#{}",
+            platform.tiny(),
+            sandbox.path("magma").display(),
+            sandbox.shell(&script).ok().stdout
+        )
+    };
+    let (release, checkout) = (commit("true"), commit("rm CMake.src.*"));
+    let package = sandbox.build(&release);
+    let recipe = sandbox.read(sandbox.unpack(&package, "p").join("info/recipe/recipe.json"));
+    assert!(recipe.contains(release.rsplit('#').next().unwrap().trim()), "{recipe}");
+    sandbox
+        .magma_build("build")
+        .words(&checkout)
+        .fails(1, &["has no CMake.src.", "generate step was not run", "make generate"]);
+}
+
+magma_build_tests::on_both_platforms!(a_git_commit_builds_and_one_that_was_never_generated_is_explained);
+
+#[test]
+fn a_folder_is_labelled_with_its_own_version_and_left_untouched() {
+    let sandbox = Sandbox::shared();
+    unpack_source(&sandbox);
+    let header = sandbox.read("magma/include/magma_types.h").replace("VERSION_MICRO 0", "VERSION_MICRO 7");
+    sandbox.write("magma/include/magma_types.h", &header);
+    let flags = format!("--arch sm_90 --toolkit '{}' --routines dlacpy --source magma", tools::cuda_12().display());
+    sandbox.magma_build("build").words(&flags).fails(1, &["the source is MAGMA 2.9.7", "--magma-version 2.9.7"]);
+    let package = sandbox.build(&format!("{flags} --magma-version 2.9.7 --patch builtin:c-headers"));
+    assert!(package.ends_with("magma-cuda129-dlacpy-2.9.7-1.tar.bz2"));
+    assert_eq!(sandbox.read("magma/include/magma_types.h"), header);
+}
+
+#[test]
+fn a_patch_that_does_not_fit_names_its_file_and_hunk() {
+    let sandbox = Sandbox::shared();
+    sandbox.write("my.patch", "--- a/control/xerbla.cpp\n+++ b/control/xerbla.cpp\n@@ -1 +1 @@\n-not there\n+new\n");
+    let build = sandbox.magma_build("build --patch my.patch").words(&Platform::Cuda.tiny());
+    build.fails(1, &["my.patch: control/xerbla.cpp", "hunk #1"]);
+}
+
+#[test]
+fn a_compile_error_shows_the_file_the_first_error_a_hint_and_the_log() {
+    let sandbox = Sandbox::shared();
+    sandbox.patch("bad.patch", "magmablas/dlacpy.cu", |text| {
+        format!("{text}\nint first = no_such_name;\nint second = nor_this;\n")
+    });
+    let build = sandbox.magma_build("build --patch bad.patch").words(&Platform::Cuda.tiny());
+    let run = build.fails(1, &["cannot compile magmablas/dlacpy.cu", "no_such_name", "hint:"]);
+    assert!(!run.stderr.contains("nor_this"));
+    let log = run.stderr.lines().find_map(|line| line.strip_prefix("log: ")).unwrap();
+    assert!(sandbox.read(log).contains("nor_this"));
+    assert_eq!(fs::read_dir(sandbox.path("dist/linux-64")).unwrap().count(), 0);
+}
