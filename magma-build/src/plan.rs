@@ -58,9 +58,10 @@ impl Plan {
         }
         let found = Runner::new(target.container.as_deref(), cache, true, cancel).and_then(|runner| {
             let found = toolchain::locate(target.backend(), &target.toolkit, &runner, cache)?;
-            found
-                .iter()
-                .try_for_each(|toolkit| toolchain::vendor(target.backend()).check_archs(target, toolkit, &runner))?;
+            if let Some(toolkit) = &found {
+                rules::check(target, Some(toolkit.version))?;
+                toolchain::vendor(target.backend()).check_archs(target, toolkit, &runner)?;
+            }
             Ok(found)
         });
         match (found, unlisted) {

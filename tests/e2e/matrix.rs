@@ -1,35 +1,17 @@
 //! Several targets in one run.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use magma_build_tests::{Run, Sandbox, tools};
+use magma_build_tests::{Run, Sandbox, processes, tools};
 
-/// How many of the processes below `root` are compiling, as the kernel lists them.
+/// How many of the processes below `root` are compiling.
 fn compilers_below(root: u32) -> usize {
-    let process = |entry: std::fs::DirEntry| {
-        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        let (start, rest) = stat.rsplit_once(") ")?;
-        let (id, name) = start.split_once(" (")?;
-        Some((id.parse::<u32>().ok()?, name.to_owned(), rest.split(' ').nth(1)?.parse::<u32>().ok()?))
-    };
-    let processes: Vec<_> = std::fs::read_dir("/proc").unwrap().flatten().filter_map(process).collect();
-    let mut family = HashSet::from([root]);
-    while let Some((id, ..)) = processes.iter().find(|(id, _, parent)| family.contains(parent) && !family.contains(id))
-    {
-        family.insert(*id);
-    }
     let is_compiler =
         |name: &str| ["cicc", "ptxas", "cc1plus", "cudafe++"].contains(&name) || name.starts_with("clang++");
-    let compilers: HashSet<_> =
-        processes.iter().filter(|(id, name, _)| family.contains(id) && is_compiler(name)).map(|p| p.0).collect();
+    let compilers: Vec<_> = processes::below(root).into_iter().filter(|process| is_compiler(&process.name)).collect();
+    let outermost = compilers.iter().filter(|process| compilers.iter().all(|other| other.id != process.parent));
     // A list that is read over time may show one that has ended beside its successor.
-    let is_running =
-        |id: &u32| std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
-    processes
-        .iter()
-        .filter(|(id, _, parent)| compilers.contains(id) && !compilers.contains(parent) && is_running(id))
-        .count()
+    outermost.filter(|process| processes::find(process.id).is_some()).count()
 }
 
 #[test]

@@ -106,8 +106,8 @@ fn every_format_holds_the_same_tar_in_one_stream() {
     let tars = [("bz2", "bzip2"), ("gz", "gzip"), ("zst", "zstd")].map(|(format, tool)| {
         let package = sandbox.build(&format!("{} --format {format}", Platform::Cuda.tiny()));
         sandbox.magma_build("verify").arg(&package).ok();
-        // The manifest differs, in the digest of the inputs.
-        let script = format!(r#"{tool} -dc "$package" | tar -xO --exclude=manifest.json | sha256sum"#);
+        // The recipe names the format.
+        let script = format!(r#"{tool} -dc "$package" | tar -xO --exclude=info | sha256sum"#);
         sandbox.shell(&script).env("package", package).ok().stdout
     });
     assert!(tars[0] == tars[1] && tars[1] == tars[2]);

@@ -49,7 +49,7 @@ magma_build_tests::on_both_platforms!(only_what_changed_is_compiled);
 #[test]
 fn a_header_from_outside_the_source_is_an_input() {
     let sandbox = Sandbox::shared();
-    sandbox.patch("note.patch", "control/xerbla.cpp", |text| format!("{text}\n#include <note.h>\n"));
+    sandbox.patch("note.patch", "control/magma_timer.cpp", |text| format!("{text}\n#include <note.h>\n"));
     let flags = format!(
         "{} --routines magma_wtime --patch note.patch --cxx-flag=-I{}",
         Platform::Cuda.flags(),

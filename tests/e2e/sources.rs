@@ -22,7 +22,7 @@ fn files_in(sandbox: &Sandbox, area: &str) -> usize {
 
 #[test]
 fn a_bad_download_is_never_unpacked_and_leaves_nothing() {
-    let url = serve(|path| match path {
+    let url = serve(|path| match path.trim_end_matches("?token=secret") {
         "/page" => Answer::File(b"<html>Moved</html>".to_vec()),
         "/short" => Answer::CutShort(archive()),
         "/stalled" => Answer::Stalled(archive()),
@@ -84,7 +84,7 @@ fn a_url_and_a_path_of_the_pinned_archive_give_the_same_package() {
 
 /// The folders that the library needs, as `magma/`.
 fn unpack_source(sandbox: &Sandbox) {
-    let script = r#"mkdir magma && tar -xf "$archive" -C magma --strip-components=1 --exclude='*/sparse*' --exclude='*/testing' --exclude='*/results' --exclude='*/docs'"#;
+    let script = r#"mkdir magma && tar -xf "$archive" -C magma --strip-components=1 --exclude='*/sparse*/[bcst]*' --exclude='*/testing' --exclude='*/results' --exclude='*/docs'"#;
     sandbox.shell(script).env("archive", tools::source_archive()).ok();
 }
 

@@ -1,6 +1,8 @@
 //! What the end-to-end tests share: a sandbox to run the real program in, and the real tools.
 
+pub mod kernels;
 mod platform;
+pub mod processes;
 mod run;
 mod sandbox;
 pub mod server;

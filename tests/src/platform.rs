@@ -60,7 +60,7 @@ impl Platform {
         let script = format!(
             r#"export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib:$toolkit/lib:$more LIBRARY_PATH=$more
             eval "flags=($(pkg-config --define-variable=toolkit="$toolkit" --cflags --libs magma))"
-            gcc -std=c99 -Werror=implicit-function-declaration "$consumers/c/{name}.c" -o {name} "${{flags[@]}}"
+            gcc -std=c99 -Wno-deprecated-declarations -Werror=implicit-function-declaration "$consumers/c/{name}.c" -o {name} "${{flags[@]}}"
             ./{name}"#
         );
         self.shell(sandbox, &script).env("prefix", prefix).env("more", more_libraries).ok().stdout
@@ -73,7 +73,7 @@ impl Platform {
             r#"rm -rf consumer-build
             CUDA_HOME=$toolkit cmake -S "$consumers/cmake" -B consumer-build -G Ninja -DCMAKE_PREFIX_PATH="$prefix" {options} >&2
             cmake --build consumer-build >&2
-            consumer-build/version"#
+            LD_LIBRARY_PATH=$toolkit/lib consumer-build/version"#
         );
         self.shell(sandbox, &script).env("prefix", prefix).ok().stdout
     }

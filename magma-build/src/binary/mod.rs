@@ -3,6 +3,8 @@
 mod bundle;
 mod elf;
 mod fatbin;
+#[cfg(test)]
+mod properties;
 mod region;
 
 pub(crate) use elf::{Object, Symbols, objects};

@@ -17,18 +17,26 @@ pub(super) fn stem(path: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
+/// Stands for a file in the row of the symbols that MAGMA takes from other libraries.
+const OUTSIDE: &str = "(outside)";
+
 pub(super) struct Index {
+    outside: BTreeSet<&'static str>,
     definers: HashMap<&'static str, &'static str>,
     calls: BTreeMap<&'static str, &'static str>,
 }
 
 impl Index {
     fn parse(table: &'static str) -> Self {
-        let mut index = Self { definers: HashMap::new(), calls: BTreeMap::new() };
+        let mut index = Self { outside: BTreeSet::new(), definers: HashMap::new(), calls: BTreeMap::new() };
         for row in table.lines().filter(|row| !row.starts_with('#')) {
             let mut columns = row.split('\t');
             let mut next = || columns.next().unwrap_or_default();
             let (file, symbols, calls) = (next(), next(), next());
+            if file == OUTSIDE {
+                index.outside.extend(symbols.split_whitespace());
+                continue;
+            }
             index.definers.extend(symbols.split_whitespace().map(|symbol| (symbol, file)));
             index.calls.insert(file, calls);
         }
@@ -37,6 +45,11 @@ impl Index {
 
     pub fn definer(&self, symbol: &str) -> Option<&'static str> {
         self.definers.get(symbol).copied()
+    }
+
+    /// Whether a symbol is known to be the system's, LAPACK's or a toolkit's.
+    pub fn is_outside(&self, symbol: &str) -> bool {
+        self.outside.contains(symbol) || ["__", "hip"].iter().any(|start| symbol.starts_with(start))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &'static str> {
@@ -81,5 +94,6 @@ pub fn symbol_index(archive: &Path) -> Result<String> {
         let calls: BTreeSet<_> = symbols.undefined.iter().filter_map(|name| definers.get(name)).collect();
         table += &format!("{file}\t{}\t{}\n", text::join(of_use, " "), text::join(calls, " "));
     }
-    Ok(table)
+    let outside = called.iter().filter(|name| !definers.contains_key(**name));
+    Ok(table + &format!("{OUTSIDE}\t{}\n", text::join(outside, " ")))
 }

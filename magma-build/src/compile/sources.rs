@@ -81,6 +81,9 @@ impl Sources {
 
     /// The files whose text has what looks like the symbol's definition.
     pub fn definers_by_text(&self, symbol: &str) -> Vec<&Unit> {
+        if INDEX.is_outside(symbol) || identifiers(symbol).is_empty() {
+            return Vec::new();
+        }
         let found = self.by_definition.get_or_init(|| self.find_definitions());
         identifiers(symbol)
             .iter()

@@ -95,3 +95,33 @@ impl Manifest {
         serde_json::from_slice(json).map_err(unreadable)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::spec::properties::{config, cuda_arch};
+
+    const SAMPLE: &str = r#"{"format":1,"name":"n","magma_version":"2.9.0","backend":"cuda","toolkit_version":"13.0",
+        "archs":["sm_90"],"build_number":1,"routines":null,"integer_bits":32,"openmp":false,"blas":"mkl","needs_lapack":false,
+        "tools":{},"inputs":"","libraries":[{"path":"l","device_objects":1}],"link_libraries":[],"runtime_libraries":[],
+        "requires":{},"files":{"l":{"size":1,"sha256":"0"}},"from_a_later_release":true}"#;
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn a_manifest_reads_back(name: String, archs in prop::collection::vec(cuda_arch(), 0..4)) {
+            let manifest = Manifest { name, archs, ..Manifest::parse(SAMPLE.as_bytes()).unwrap() };
+            prop_assert_eq!(Manifest::parse(&serde_json::to_vec(&manifest).unwrap()).unwrap(), manifest);
+        }
+
+        #[test]
+        fn a_damaged_one_is_read_or_fails_the_audit(place in 0..SAMPLE.len(), value: u8) {
+            let mut json = SAMPLE.as_bytes().to_vec();
+            json[place] = value;
+            prop_assert!(Manifest::parse(&json).err().is_none_or(|error| error.kind() == crate::ErrorKind::Audit));
+        }
+    }
+}

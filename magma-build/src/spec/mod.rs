@@ -7,6 +7,8 @@ mod environment;
 mod name;
 mod options;
 mod patch;
+#[cfg(test)]
+pub(crate) mod properties;
 mod resolve;
 pub(crate) mod rules;
 mod source;

@@ -95,8 +95,8 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
         text if text.contains("No such file") || text.contains("not found") => {
             "the toolkit is incomplete: install the development files of its runtime, BLAS and sparse libraries"
         }
-        text if text.contains("option") || text.contains("argument") => "check --cxx-flag and --device-flag",
         text if text.contains("target ID") => "this processor lacks that feature; leave the suffix out",
+        text if text.contains("option") || text.contains("argument") => "check --cxx-flag and --device-flag",
         _ => "install a g++ that this toolkit supports, such as g++-12, and set CXX to it",
     };
     Err(Error::toolchain(format!("{} cannot compile: {complaint}", describe(toolchain))).with_hint(hint).with_log(&log))
@@ -112,7 +112,8 @@ impl Toolchain<'_> {
         let tool = Tool::new("env").args(command).within(folder);
         // Debug information would record the build folder; this name is the same for every build.
         let tool = tool.env("PWD", "/proc/self/cwd");
-        // A launcher's daemon outlives the build folder, and would keep using it.
-        if self.target.launcher.is_some() { tool } else { tool.env("TMPDIR", self.runner.inside(&folder.join("tmp"))) }
+        // Relative, since nvcc cannot take a comma in it. A launcher's daemon outlives the build
+        // folder, so it keeps the system's.
+        if self.target.launcher.is_some() { tool } else { tool.env("TMPDIR", "tmp") }
     }
 }

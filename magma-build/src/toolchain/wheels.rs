@@ -1,17 +1,18 @@
 //! Installing pinned wheels into the cache, through pip as the machine has it set up.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use crate::cache::{Area, Cache};
 use crate::context::Context;
 use crate::data::WheelSet;
 use crate::runner::Tool;
-use crate::{Error, ErrorKind, Event, Result, digest, files, resources, text};
+use crate::{Cancel, Error, ErrorKind, Event, Result, digest, files, resources, tarball, text};
 
 /// The size of each installed file, by which a damaged installation is noticed.
 const INVENTORY: &str = "inventory.json";
-/// The wheels, pip's unpacked copy of them, and some to spare.
+/// The wheels, their unpacked files, and some to spare.
 const DISK_PER_DOWNLOADED_BYTE: u64 = 4;
 
 fn name(set: &WheelSet) -> String {
@@ -50,7 +51,7 @@ pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
     context.events.emit(Event::Download { what: set.title.clone(), bytes: Some(bytes), license: set.license.clone() });
 
     let folder = toolchains.join(name(set));
-    let outcome = pip_install(set, &staging, context).and_then(|tree| {
+    let outcome = download_and_unpack(set, &staging, context).and_then(|tree| {
         add_development_links(&tree.join(&set.root))?;
         write_inventory(&tree)?;
         files::remove_folder(&folder)?;
@@ -60,7 +61,7 @@ pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
     outcome.map(|()| folder.join(&set.root).components().collect())
 }
 
-fn pip_install(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
+fn download_and_unpack(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
     let host = context.host();
     let mut working = None;
     for pip in [Tool::new("python3").args(["-m", "pip"]), Tool::new("pip3"), Tool::new("pip")] {
@@ -73,26 +74,51 @@ fn pip_install(set: &WheelSet, staging: &Path, context: &Context) -> Result<Path
     })?;
     let pins =
         set.wheels.iter().map(|wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256));
-    let (requirements, tree) = (staging.join("requirements.txt"), staging.join("tree"));
+    let (requirements, wheels, tree) = (staging.join("requirements.txt"), staging.join("wheels"), staging.join("tree"));
     files::write(&requirements, text::join(pins, ""))?;
-    let install = pip
-        .args(["install", "--quiet", "--no-input", "--no-deps", "--no-compile", "--no-cache-dir", "--no-user"])
-        .args(["--require-hashes", "--only-binary=:all:", "--requirement"])
+    let download = pip
+        .args(["download", "--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:"])
+        .args(["--require-hashes", "--requirement"])
         .arg(&requirements)
-        .arg("--target")
-        .arg(&tree)
+        .arg("--dest")
+        .arg(&wheels)
         // The system's temporary folder is often too small for these.
         .env("TMPDIR", staging)
         .env("PIP_REQUIRE_VIRTUALENV", "0");
-    let output = host.run(&install)?;
+    let output = host.run(&download)?;
     if !output.status.success() {
         return Err(Error::new(
             ErrorKind::Network,
-            format!("pip could not install {}: {}", set.title, output.complaint()),
+            format!("pip could not download {}: {}", set.title, output.complaint()),
         )
         .with_hint("check that pip reaches its index, or install the tool yourself"));
     }
+    for wheel in files::list(&wheels)? {
+        unpack(&wheels.join(wheel), &tree, &context.cancel)?;
+    }
     Ok(tree)
+}
+
+/// Not `pip install --target`, which drops what a wheel keeps in `lib/`, and whose layout differs
+/// between Pythons.
+fn unpack(wheel: &Path, tree: &Path, cancel: &Cancel) -> Result<()> {
+    let mut archive = zip::ZipArchive::new(BufReader::new(fs_err::File::open(wheel)?)).map_err(io::Error::from)?;
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(io::Error::from)?;
+        let Some(name) = entry.enclosed_name().filter(|_| entry.is_file()) else { continue };
+        let name = name.to_string_lossy().into_owned();
+        let path = match name.split_once(".data/").and_then(|(_, rest)| rest.split_once('/')) {
+            Some(("scripts", file)) => tree.join("bin").join(file),
+            Some((_, file)) => tree.join(file),
+            None => tree.join(&name),
+        };
+        let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
+        // Wheels of one set may bring the same file.
+        if !path.exists() {
+            tarball::extract_file(&mut cancel.guard(entry), executable, &path)?;
+        }
+    }
+    Ok(())
 }
 
 /// Wheels cannot hold links, so they lack the `lib64` and the unversioned names that linkers use.
@@ -112,5 +138,5 @@ fn add_development_links(root: &Path) -> Result<()> {
 fn write_inventory(tree: &Path) -> Result<()> {
     let size = |file: PathBuf| Ok((file.clone(), fs_err::metadata(tree.join(file))?.len()));
     let sizes = files::list(tree)?.into_iter().map(size).collect::<Result<BTreeMap<_, _>>>()?;
-    Ok(fs_err::write(tree.join(INVENTORY), serde_json::to_vec(&sizes).map_err(std::io::Error::other)?)?)
+    Ok(fs_err::write(tree.join(INVENTORY), serde_json::to_vec(&sizes).map_err(io::Error::other)?)?)
 }

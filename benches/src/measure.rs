@@ -1,0 +1,62 @@
+//! What one shell script takes, with all of its children.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use magma_build_tests::{Platform, Run, Sandbox};
+
+const POLL: Duration = Duration::from_millis(20);
+const MEMORY_EVERY: u32 = 10;
+const DISK_EVERY: u32 = 150;
+
+pub struct Usage {
+    pub cpu: f64,
+    pub wall: f64,
+    /// Sampled, so a short peak can be missed.
+    memory: u64,
+    disk: u64,
+}
+
+impl Usage {
+    pub const HEADING: &str = "                                   CPU s   wall s  memory MB  disk MB";
+
+    pub fn line(&self, label: &str) -> String {
+        let (memory, disk) = (self.memory / 1_000_000, self.disk / 1_000_000);
+        format!("{label:32}{:8.1} {:8.1} {memory:10} {disk:8}", self.cpu, self.wall)
+    }
+}
+
+/// `folders` are those in the sandbox whose size counts.
+pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&str]) -> Usage {
+    let command = platform.shell(sandbox, &format!("TIMEFORMAT='%U %S %R'; {{ time ({script}) >log 2>&1; }} 2>times"));
+    let mut child = command.spawn();
+    let size = || {
+        let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(sandbox.path(folder))).flatten();
+        entries.flat_map(|entry| entry.metadata()).map(|file| file.len()).sum::<u64>()
+    };
+    let (mut memory, mut disk, start) = (0, 0, Instant::now());
+    for round in 0.. {
+        if child.try_wait().unwrap().is_some() {
+            break;
+        }
+        if round % MEMORY_EVERY == 0 {
+            memory = memory.max(resident_below(child.id()));
+        }
+        if round % DISK_EVERY == 0 {
+            disk = disk.max(size());
+        }
+        std::thread::sleep(POLL);
+    }
+    assert_eq!(Run::of(child).code, Some(0), "after {:?}:\n{}", start.elapsed(), sandbox.read("log"));
+    let times: Vec<f64> = sandbox.read("times").split_whitespace().map(|number| number.parse().unwrap()).collect();
+    Usage { cpu: times[0] + times[1], wall: times[2], memory, disk: disk.max(size()) }
+}
+
+fn resident_below(root: u32) -> u64 {
+    let family: HashSet<_> = magma_build_tests::processes::below(root).iter().map(|process| process.id).collect();
+    let resident = |id: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<u64>().ok())
+    };
+    family.iter().filter_map(resident).sum::<u64>() * 1024
+}

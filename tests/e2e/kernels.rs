@@ -1,0 +1,53 @@
+//! The shortcuts change no instruction: kernels are compared with those of one plain compiler run.
+
+use magma_build_tests::{Platform, Sandbox, TINY, kernels, tools};
+
+fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
+    let sandbox = Sandbox::shared();
+    let (archs, compile) = match platform {
+        Platform::Cuda => (
+            "80 86 90 100 120",
+            r#"$toolkit/bin/nvcc $(for a in $archs; do echo "-gencode=arch=compute_$a,code=sm_$a"; done) magmablas/dlacpy.cu"#,
+        ),
+        Platform::Rocm => (
+            "gfx90a gfx942 gfx1030 gfx1100",
+            "hipcc -std=c++14 -fPIC $(printf -- '--offload-arch=%s ' $archs) magmablas_hip/dlacpy.hip.cpp",
+        ),
+    };
+    let package = sandbox.build(&format!("{} --arch '{archs}' {TINY} --static", platform.toolkit()));
+    let ours = kernels::read(&sandbox, platform, &sandbox.unpack(&package, "p").join("lib/libmagma.a"));
+    sandbox
+        .command("tar")
+        .arg("-xf")
+        .arg(tools::source_archive())
+        .words("--wildcards '*/control/*.h' '*/dlacpy.*'")
+        .ok();
+    let plain = |optimise: &str| {
+        let script = format!(
+            "cd magma-2.9.0; {compile} {optimise} -DNDEBUG -DADD_ -I../p/include -Icontrol -c -o dlacpy.o; ar r ../plain.a dlacpy.o"
+        );
+        platform.shell(&sandbox, &script).env("archs", archs).ok();
+        kernels::read(&sandbox, platform, &sandbox.path("plain.a"))
+    };
+    assert!(ours.len() >= 6 * archs.split(' ').count(), "{}", ours.len());
+    assert_eq!(kernels::differences(&ours, &plain("-O3")), [].into());
+    // The comparison can fail.
+    assert_ne!(
+        kernels::differences(&ours, &plain(if platform == Platform::Cuda { "-Xptxas -O0" } else { "-O0" })),
+        [].into()
+    );
+}
+
+magma_build_tests::on_both_platforms!(machine_code_is_that_of_the_plain_compiler);
+
+#[test]
+fn a_flag_for_nvccs_later_stages_reaches_them() {
+    let sandbox = Sandbox::shared();
+    let code = |flags: &str| {
+        let package = sandbox.build(&format!("{} {flags}", Platform::Cuda.tiny()));
+        kernels::read(&sandbox, Platform::Cuda, &sandbox.unpack(&package, "p").join("lib/libmagma.a"))
+    };
+    let usual = code("");
+    assert_eq!(kernels::differences(&usual, &code("--device-flag=-Xptxas=-O3")), [].into());
+    assert_ne!(kernels::differences(&usual, &code("--device-flag=-Xptxas=-O0")), [].into());
+}

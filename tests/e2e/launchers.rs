@@ -1,0 +1,91 @@
+//! `--launcher`: a compiler cache gives hits from another folder, and changes no byte.
+
+use magma_build_tests::{Cmd, Platform, Sandbox, TINY, kernels, tools};
+
+/// An sccache daemon of the test's own, on a socket in the sandbox.
+struct Sccache<'a> {
+    home: &'a Sandbox,
+    settings: Vec<(&'static str, String)>,
+}
+
+impl Sccache<'_> {
+    fn set_up(&self, command: Cmd) -> Cmd {
+        let command =
+            command.env("SCCACHE_SERVER_UDS", self.home.path("socket")).env("SCCACHE_DIR", self.home.path("sccache"));
+        self.settings.iter().fold(command, |command, (name, value)| command.env(name, value))
+    }
+
+    fn run(&self, arguments: &str) -> Cmd {
+        self.set_up(self.home.command("sccache").words(arguments))
+    }
+}
+
+impl Drop for Sccache<'_> {
+    fn drop(&mut self) {
+        self.run("--stop-server").run();
+    }
+}
+
+#[test]
+fn sccache_hits_for_host_and_cuda_files() {
+    let home = Sandbox::shared();
+    let sccache = Sccache { home: &home, settings: Vec::new() };
+    let builds = [Sandbox::cold(), Sandbox::cold()].map(|sandbox| {
+        sccache.run("--stop-server").run();
+        sccache.run("--start-server").ok();
+        let package =
+            sccache.set_up(sandbox.magma_build("build --launcher sccache").words(&Platform::Cuda.tiny())).ok().stdout;
+        (sandbox.sha256(package.trim()), sccache.run("--show-stats --stats-format json").ok().json())
+    });
+    let stats = &builds[1].1["stats"];
+    for kind in ["C/C++", "PTX", "CUBIN"] {
+        assert!(stats["cache_hits"]["counts"][kind].as_u64().unwrap_or(0) > 0, "{kind}: {stats}");
+    }
+    let plain = home.sha256(home.build(&Platform::Cuda.tiny()));
+    assert_eq!([&builds[0].0, &builds[1].0], [&plain; 2]);
+}
+
+#[test]
+fn sccache_hits_for_rocm_files() {
+    let sandbox = Sandbox::cold();
+    let script = format!(
+        r#"export SCCACHE_DIR=$PWD/sccache SCCACHE_SERVER_UDS=$PWD/socket; trap 'sccache --stop-server >&2' EXIT
+        sccache --start-server >&2
+        for round in 1 2; do
+            rm -rf cache/steps dist; sccache --zero-stats >&2
+            "$program" build --offline --arch gfx942 {TINY} --launcher sccache >&2
+        done
+        sccache --show-stats --stats-format json"#
+    );
+    let stats = Platform::Rocm.shell(&sandbox, &script).env("program", tools::magma_build()).ok().json();
+    assert_eq!(stats["stats"]["cache_hits"]["counts"]["HIP"], 2, "{stats}");
+    let plain = Sandbox::shared();
+    let name = "dist/linux-64/magma-rocm64-dlacpy-2.9.0-1.tar.bz2";
+    assert_eq!(sandbox.sha256(name), plain.sha256(plain.build(&Platform::Rocm.tiny())));
+}
+
+#[test]
+fn ccache_hits_for_every_file_and_keeps_the_machine_code() {
+    let home = Sandbox::shared();
+    let ccache = |arguments| home.command("ccache").words(arguments).env("CCACHE_DIR", home.path("ccache")).ok().stdout;
+    let code = |sandbox: &Sandbox, package: &str| {
+        kernels::read(sandbox, Platform::Cuda, &sandbox.unpack(package.trim().as_ref(), "p").join("lib/libmagma.a"))
+    };
+    let plain = code(&home, home.build(&Platform::Cuda.tiny()).to_str().unwrap());
+    for sandbox in [Sandbox::cold(), Sandbox::cold()] {
+        ccache("--zero-stats");
+        let build = sandbox
+            .magma_build("build --launcher ccache")
+            .words(&Platform::Cuda.tiny())
+            .env("CCACHE_DIR", home.path("ccache"));
+        assert_eq!(code(&sandbox, &build.ok().stdout), plain);
+    }
+    let stats = ccache("--print-stats");
+    assert!(
+        stats.contains("\ncache_miss\t0\n") && stats.contains("\ncould_not_use_precompiled_header\t0\n"),
+        "{stats}"
+    );
+    let count =
+        |name: &str| stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u32>().ok()).unwrap();
+    assert!(count("direct_cache_hit") + count("preprocessed_cache_hit") >= 9, "{stats}");
+}
