@@ -1,0 +1,140 @@
+//! Loading a MAGMA, and finding its functions by name.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
+use num_complex::{Complex32, Complex64};
+
+use crate::case::Operation;
+use crate::device::{self, Queue};
+use crate::gpu::Runtime;
+use crate::number::{Int, Scalar};
+use crate::{Case, Error, Gpu, Measurement, Result, factor, gemm};
+
+/// How a MAGMA was built.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Abi {
+    pub(crate) hip: bool,
+    ilp64: bool,
+}
+
+impl Abi {
+    /// CUDA, with 32-bit integers.
+    pub fn cuda() -> Self {
+        Self { hip: false, ilp64: false }
+    }
+
+    /// HIP, with 32-bit integers.
+    pub fn hip() -> Self {
+        Self { hip: true, ilp64: false }
+    }
+
+    /// Sets whether integers have 64 bits.
+    #[must_use]
+    pub fn ilp64(self, ilp64: bool) -> Self {
+        Self { ilp64, ..self }
+    }
+}
+
+/// The functions of MAGMA that `cases` look up. A link from `libmagma.a` must keep and export them.
+pub fn symbols<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeSet<String> {
+    let routines = cases.into_iter().flat_map(|case| [Some(case.routine()), case.vendor_routine()]).flatten();
+    device::FUNCTIONS.iter().chain(&["magma_version"]).map(ToString::to_string).chain(routines).collect()
+}
+
+/// A loaded MAGMA.
+#[derive(Debug)]
+pub struct Library {
+    /// Never closed: GPU runtimes have threads and exit handlers that outlive a `dlclose`.
+    handle: std::mem::ManuallyDrop<unix::Library>,
+    pub(crate) abi: Abi,
+}
+
+impl Library {
+    /// Loads a shared library, and resolves all that it imports.
+    ///
+    /// # Safety
+    ///
+    /// The file must be a MAGMA 2 built as `abi` says.
+    pub unsafe fn open(path: &Path, abi: Abi) -> Result<Self> {
+        // SAFETY: the caller vouches for the library's initialisers.
+        let handle = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| {
+            Error::Load(std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
+        })?;
+        Ok(Self { handle: std::mem::ManuallyDrop::new(handle), abi })
+    }
+
+    /// The MAGMA that this program is linked to. A static one must export [`symbols`].
+    ///
+    /// # Safety
+    ///
+    /// That MAGMA must be built as `abi` says.
+    pub unsafe fn linked(abi: Abi) -> Self {
+        Self { handle: std::mem::ManuallyDrop::new(unix::Library::this()), abi }
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function's type.
+    pub(crate) unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
+        // SAFETY: the caller gives the type, and the library is never unloaded.
+        let found = unsafe { self.handle.get::<F>(name) };
+        found.map(|function| *function).map_err(|_| Error::Load(format!("the library has no {name}")))
+    }
+
+    /// What `magma_version` answers. It needs no GPU.
+    pub fn version(&self) -> Result<String> {
+        if self.abi.ilp64 { self.version_with::<i64>() } else { self.version_with::<i32>() }
+    }
+
+    fn version_with<I: Int>(&self) -> Result<String> {
+        let [mut major, mut minor, mut micro] = [I::default(); 3];
+        // SAFETY: this is the declaration in magma_auxiliary.h.
+        unsafe {
+            let version: unsafe extern "C" fn(&mut I, &mut I, &mut I) = self.function("magma_version")?;
+            version(&mut major, &mut minor, &mut micro);
+        }
+        Ok(format!("{}.{}.{}", major.into(), minor.into(), micro.into()))
+    }
+
+    /// The GPU that cases run on: the first that the runtime shows.
+    pub fn gpu(&self) -> Result<Gpu> {
+        Runtime(self).gpu()
+    }
+
+    /// Whether the library has the case's routine; a subset of MAGMA may not.
+    pub fn has(&self, case: &Case) -> bool {
+        // SAFETY: the function is not called.
+        unsafe { self.function::<unsafe extern "C" fn()>(&case.routine()) }.is_ok()
+    }
+
+    /// Runs a case on the GPU and checks its result.
+    pub fn run(&self, case: &Case) -> Result<Measurement> {
+        // MAGMA itself checks nothing, and would crash with no GPU.
+        Runtime(self).require_gpu()?;
+        let mut measurement = if self.abi.ilp64 { self.run_with::<i64>(case) } else { self.run_with::<i32>(case) }?;
+        // MAGMA tries launches that may be refused and then falls back, so the runtime's last
+        // error only explains a wrong result.
+        if let (Some(error), Some(fault)) = (Runtime(self).take_last_error()?, &mut measurement.fault) {
+            *fault = format!("{fault}; the runtime says: {error}");
+        }
+        Ok(measurement)
+    }
+
+    fn run_with<I: Int>(&self, case: &Case) -> Result<Measurement> {
+        fn run<I: Int, T: Scalar>(queue: &Queue<I>, case: &Case) -> Result<Measurement> {
+            match case.operation {
+                Operation::Gemm(product) => gemm::run::<I, T>(queue, case, product),
+                Operation::Factor(kind, order) => factor::run::<I, T>(queue, case, kind, order),
+            }
+        }
+        let queue = Queue::open(self)?;
+        match case.precision {
+            's' => run::<I, f32>(&queue, case),
+            'd' => run::<I, f64>(&queue, case),
+            'c' => run::<I, Complex32>(&queue, case),
+            _ => run::<I, Complex64>(&queue, case),
+        }
+    }
+}
