@@ -1,0 +1,103 @@
+//! The back end and the integer width that a MAGMA was built with.
+
+use std::collections::BTreeMap;
+
+use crate::locate::Installation;
+use crate::{Result, variable};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backend {
+    Cuda,
+    Hip,
+}
+
+impl Backend {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Hip => "hip",
+        }
+    }
+
+    /// The toolkit's libraries that MAGMA calls, the runtime last.
+    pub fn libraries(self) -> [&'static str; 3] {
+        match self {
+            Self::Cuda => ["cublas", "cusparse", "cudart"],
+            Self::Hip => ["hipblas", "hipsparse", "amdhip64"],
+        }
+    }
+}
+
+pub struct Abi {
+    pub backend: Backend,
+    pub ilp64: bool,
+    pub version: String,
+    /// Only magma-build's packages record it.
+    pub toolkit_version: Option<String>,
+}
+
+/// The release that the bindings were generated from.
+const BINDINGS: &str = "2.9.";
+
+impl Abi {
+    pub fn of(magma: &Installation) -> Result<Self> {
+        let (config, types) = (macros(magma, "magma_config.h"), macros(magma, "magma_types.h"));
+        let part = |name| types.get(&format!("MAGMA_VERSION_{name}")).map(String::as_str);
+        let version = match ["MAJOR", "MINOR", "MICRO"].map(part) {
+            [Some("2"), Some(minor), Some(micro)] => format!("2.{minor}.{micro}"),
+            _ => return Err(format!("{} does not hold the headers of MAGMA 2; install them", magma.include.display())),
+        };
+        if !version.starts_with(BINDINGS) {
+            println!(
+                "cargo::warning=the bindings are MAGMA {BINDINGS}0's, and this is {version}; some functions may differ"
+            );
+        }
+        let defines = |name: &str| config.contains_key(name) || magma.flags.defines.iter().any(|define| define == name);
+
+        let recorded =
+            [("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")].into_iter().find(|(name, _)| defines(name));
+        let backend = match settle("MAGMA_BACKEND", ["cuda", "hip"], recorded.map(|(_, backend)| backend))? {
+            Some("hip") => Backend::Hip,
+            Some(_) => Backend::Cuda,
+            None => {
+                return Err(format!(
+                    "neither the headers in {} nor a magma.pc name the back end; set MAGMA_BACKEND to cuda or hip",
+                    magma.include.display()
+                ));
+            }
+        };
+        let recorded = match defines("MAGMA_ILP64") || defines("MKL_ILP64") {
+            true => Some("64"),
+            false => config.get("MAGMA_BUILD_INTEGER_BITS").map(String::as_str),
+        };
+        // With nothing said, a C compiler would read these headers as 32 bits too.
+        let ilp64 = integer_bits(recorded)? == Some("64");
+        Ok(Self { backend, ilp64, version, toolkit_version: config.get("MAGMA_BUILD_TOOLKIT_VERSION").cloned() })
+    }
+}
+
+pub fn integer_bits(recorded: Option<&str>) -> Result<Option<&str>> {
+    settle("MAGMA_INTEGER_BITS", ["32", "64"], recorded)
+}
+
+/// A variable may supply what the installation does not record, but never contradict it.
+fn settle<'a>(name: &str, allowed: [&'a str; 2], recorded: Option<&'a str>) -> Result<Option<&'a str>> {
+    let Some(value) = variable(name) else { return Ok(recorded) };
+    match (allowed.into_iter().find(|allowed| *allowed == value), recorded) {
+        (None, _) => Err(format!("{name} is `{value}`; set it to {}", allowed.join(" or "))),
+        (Some(given), Some(recorded)) if given != recorded => {
+            Err(format!("{name} is {given}, but this MAGMA was built for {recorded}; unset it, or use another MAGMA"))
+        }
+        (given, _) => Ok(given),
+    }
+}
+
+/// A header's `#define` lines. Old releases have no `magma_config.h`.
+fn macros(magma: &Installation, header: &str) -> BTreeMap<String, String> {
+    let text = std::fs::read_to_string(magma.include.join(header)).unwrap_or_default();
+    let definition = |line: &str| {
+        let mut words = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")?.split_whitespace();
+        Some((words.next()?.to_owned(), words.next().unwrap_or_default().trim_matches('"').to_owned()))
+    };
+    text.lines().filter_map(definition).collect()
+}

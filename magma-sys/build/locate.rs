@@ -1,0 +1,122 @@
+//! Finding a MAGMA that is already built.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::flags::Flags;
+use crate::{Result, fresh_folder, switch, variable};
+
+pub struct Installation {
+    pub root: PathBuf,
+    pub include: PathBuf,
+    pub lib: PathBuf,
+    pub is_static: bool,
+    pub flags: Flags,
+}
+
+const REMEDIES: &str = "\
+Do one of these:
+  - set MAGMA_DIR to a MAGMA prefix, or to a tarball from `magma-build build`
+  - add the folder that holds magma.pc to PKG_CONFIG_PATH
+  - turn on magma-sys's feature `vendored`, set MAGMA_ARCH and MAGMA_ROUTINES, and leave MAGMA_NO_VENDOR unset";
+
+pub fn find() -> Result<Installation> {
+    for name in ["MAGMA_DIR", "MAGMA_HOME"] {
+        if let Some(value) = variable(name) {
+            return named(Path::new(&value)).map_err(|error| format!("{name}={value}: {error}"));
+        }
+    }
+    let config = |is_static| pkg_config::Config::new().cargo_metadata(false).statik(is_static).probe("magma");
+    let not_found = |error: pkg_config::Error| {
+        let tried = "MAGMA was not found. Tried:\n  - MAGMA_DIR: not set\n  - MAGMA_HOME: not set";
+        format!("{tried}\n  - pkg-config magma: {}\n{REMEDIES}", summary(&error))
+    };
+    config(false).map_err(not_found)?;
+    let folder = |name| pkg_config::get_variable("magma", name).map(|path| unescaped(&path)).map_err(not_found);
+    let (root, include, lib) = (folder("prefix")?, folder("includedir")?, folder("libdir")?);
+    let is_static = choose_linkage(&lib).map_err(|error| format!("pkg-config's magma: {error}"))?;
+    let flags = Flags::from_pkg_config(config(is_static).map_err(not_found)?, folder("toolkit")?);
+    Ok(watched(Installation { root, include, lib, is_static, flags }))
+}
+
+/// A path without the backslashes that pkg-config puts before spaces, or the `..` of a relocatable file.
+fn unescaped(path: &str) -> PathBuf {
+    let path = PathBuf::from(path.replace("\\ ", " "));
+    path.canonicalize().unwrap_or(path)
+}
+
+fn summary(error: &pkg_config::Error) -> String {
+    let first_line = |text: &str| text.lines().find(|line| !line.trim().is_empty()).unwrap_or("failed").to_owned();
+    match error {
+        pkg_config::Error::Command { cause, .. } => format!("cannot run pkg-config ({cause})"),
+        pkg_config::Error::ProbeFailure { output, .. } | pkg_config::Error::Failure { output, .. } => {
+            first_line(&String::from_utf8_lossy(&output.stderr))
+        }
+        other => first_line(&other.to_string()),
+    }
+}
+
+fn named(path: &Path) -> Result<Installation> {
+    if path.is_relative() {
+        return Err("the path must be absolute, since Cargo runs this script in magma-sys's own folder".into());
+    }
+    if path.is_dir() {
+        return in_prefix(path).map(watched);
+    }
+    if !path.exists() {
+        return Err("no such file or folder; give a MAGMA prefix, or a tarball from `magma-build build`".into());
+    }
+    println!("cargo::rerun-if-changed={}", path.display());
+    let folder = fresh_folder("package")?;
+    // The system's tar spares every dependent the build of three decompressors.
+    let tar = Command::new("tar").args(["--no-same-owner", "-xf"]).arg(path).arg("-C").arg(&folder).output();
+    let tar = tar.map_err(|error| format!("cannot run tar ({error}); install it, or give an unpacked package"))?;
+    if !tar.status.success() {
+        let complaint = String::from_utf8_lossy(&tar.stderr);
+        return Err(format!(
+            "tar cannot unpack it: {}\nCheck it with `magma-build verify`, and that bzip2, gzip or zstd is installed.",
+            complaint.trim().lines().next().unwrap_or_default()
+        ));
+    }
+    in_prefix(&folder)
+}
+
+/// Makes Cargo link again when MAGMA is replaced in place.
+fn watched(magma: Installation) -> Installation {
+    let library = magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" });
+    for path in [library, magma.include.join("magma_types.h")] {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
+    magma
+}
+
+/// The folders in which a prefix may keep its libraries.
+pub fn library_folders(prefix: &Path) -> [PathBuf; 3] {
+    let multiarch = format!("lib/{}-linux-gnu", std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
+    ["lib", "lib64", &multiarch].map(|name| prefix.join(name))
+}
+
+pub fn in_prefix(root: &Path) -> Result<Installation> {
+    let include = root.join("include");
+    if !include.join("magma_v2.h").is_file() {
+        return Err("there is no include/magma_v2.h in it; give the folder that holds MAGMA's include/ and lib/".into());
+    }
+    let has_magma = |folder: &PathBuf| ["libmagma.so", "libmagma.a"].iter().any(|name| folder.join(name).is_file());
+    let lib = library_folders(root).into_iter().find(has_magma).unwrap_or_else(|| root.join("lib"));
+    let is_static = choose_linkage(&lib)?;
+    let flags = Flags::from_file(&lib.join("pkgconfig/magma.pc"), is_static);
+    Ok(Installation { root: root.to_owned(), include, lib, is_static, flags })
+}
+
+/// Whether to link statically.
+fn choose_linkage(lib: &Path) -> Result<bool> {
+    let (archive, shared) = (lib.join("libmagma.a").is_file(), lib.join("libmagma.so").is_file());
+    let lacks =
+        |value, file| format!("MAGMA_STATIC={value}, but there is no {file}; unset it, or use a MAGMA that has one");
+    match switch("MAGMA_STATIC")? {
+        _ if !archive && !shared => Err(format!("there is no libmagma.so or libmagma.a in {}", lib.display())),
+        Some(true) if !archive => Err(lacks(1, "libmagma.a")),
+        Some(false) if !shared => Err(lacks(0, "libmagma.so")),
+        wish => Ok(wish.unwrap_or(!shared)),
+    }
+}

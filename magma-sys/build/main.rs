@@ -1,0 +1,97 @@
+//! Finds or builds MAGMA, and tells Cargo how to link it.
+
+mod abi;
+mod flags;
+mod link;
+mod locate;
+mod toolkit;
+#[cfg(feature = "vendored")]
+mod vendored;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use abi::{Abi, Backend};
+use locate::Installation;
+
+/// An error is a message for the user: the cause, then the remedy.
+type Result<T> = std::result::Result<T, String>;
+
+fn main() -> ExitCode {
+    let Err(message) = run() else { return ExitCode::SUCCESS };
+    message.lines().for_each(|line| println!("cargo::error={line}"));
+    ExitCode::FAILURE
+}
+
+fn run() -> Result<()> {
+    println!("cargo::rustc-check-cfg=cfg(magma_hip, magma_ilp64, magma_mkl)");
+    if variable("DOCS_RS").is_some() {
+        return Ok(());
+    }
+    let magma = installation()?;
+    let abi = Abi::of(&magma)?;
+    let toolkit = toolkit::find(&magma, &abi);
+    let folders = link::emit(&magma, &abi, &toolkit)?;
+    if abi.backend == Backend::Hip {
+        println!("cargo::rustc-cfg=magma_hip");
+    }
+    if abi.ilp64 {
+        println!("cargo::rustc-cfg=magma_ilp64");
+    }
+
+    let mut metadata = vec![
+        ("root", magma.root.display().to_string()),
+        ("include", magma.include.display().to_string()),
+        ("lib", magma.lib.display().to_string()),
+        ("static", u8::from(magma.is_static).to_string()),
+        ("version", abi.version),
+        ("backend", abi.backend.name().to_owned()),
+        ("integer_bits", if abi.ilp64 { "64" } else { "32" }.to_owned()),
+        ("library_path", folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(":")),
+    ];
+    if let Ok(toolkit) = &toolkit {
+        metadata.push(("toolkit", toolkit.root.display().to_string()));
+        metadata.push(("toolkit_include", toolkit.include().display().to_string()));
+    }
+    for (key, value) in metadata {
+        println!("cargo::metadata={key}={value}");
+        // The crate's own tests get no DEP_MAGMA_ variables.
+        println!("cargo::rustc-env=MAGMA_SYS_{}={value}", key.to_uppercase());
+    }
+    println!("cargo::rustc-env=MAGMA_SYS_TARGET={}", std::env::var("TARGET").unwrap_or_default());
+    link::export_to_tests();
+    Ok(())
+}
+
+fn installation() -> Result<Installation> {
+    #[cfg(feature = "vendored")]
+    if switch("MAGMA_NO_VENDOR")? != Some(true) {
+        return vendored::build();
+    }
+    locate::find()
+}
+
+/// A variable that is set and not empty. A change to it runs this script again.
+fn variable(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+fn switch(name: &str) -> Result<Option<bool>> {
+    let read = |value: String| match value.to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "0" | "false" | "no" | "off" => Ok(false),
+        _ => Err(format!("{name} is `{value}`; set it to 1 or 0")),
+    };
+    variable(name).map(read).transpose()
+}
+
+/// An empty folder under `OUT_DIR`.
+fn fresh_folder(name: &str) -> Result<PathBuf> {
+    let folder = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set; build with Cargo")?).join(name);
+    let emptied = if folder.exists() { std::fs::remove_dir_all(&folder) } else { Ok(()) };
+    emptied
+        .and_then(|()| std::fs::create_dir_all(&folder))
+        .map_err(|error| format!("{}: {error}", folder.display()))?;
+    Ok(folder)
+}

@@ -1,0 +1,80 @@
+//! Finding the CUDA or ROCm whose libraries MAGMA calls.
+
+use std::path::{Path, PathBuf};
+
+use crate::abi::{Abi, Backend};
+use crate::locate::{Installation, library_folders};
+use crate::{Result, link, variable};
+
+pub struct Toolkit {
+    pub root: PathBuf,
+    pub lib: PathBuf,
+}
+
+impl Toolkit {
+    pub fn include(&self) -> PathBuf {
+        // conda keeps CUDA's headers under targets/ only.
+        let mut targets = entries(&self.root.join("targets")).into_iter().map(|target| target.join("include"));
+        targets.find(|include| include.join("cuda.h").is_file()).unwrap_or_else(|| self.root.join("include"))
+    }
+}
+
+/// The first toolkit whose runtime has the major version that MAGMA was built with.
+pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
+    let (name, variables, compiler, usual): (_, &[&str], _, _) = match abi.backend {
+        Backend::Cuda => ("CUDA", &["CUDA_HOME", "CUDA_PATH"], "nvcc", "/usr/local/cuda"),
+        Backend::Hip => ("ROCm", &["ROCM_PATH"], "hipcc", "/opt/rocm"),
+    };
+    let mut roots: Vec<_> = variables.iter().filter_map(|name| variable(name)).map(PathBuf::from).collect();
+    roots.extend(above_program(compiler));
+    roots.extend(magma.flags.toolkit.clone());
+    roots.extend(abi.toolkit_version.iter().map(|version| format!("{usual}-{version}").into()));
+    roots.extend([usual.into(), "/opt/cuda".into(), magma.root.clone(), "/usr".into()]);
+    roots.extend(provisioned());
+
+    let [.., runtime] = abi.backend.libraries();
+    let major = abi.toolkit_version.as_ref().and_then(|version| version.split('.').next());
+    let has_runtime = |folder: &PathBuf| match major {
+        Some(major) => folder.join(format!("lib{runtime}.so.{major}")).is_file(),
+        None => link::shared_library(folder, runtime).is_some(),
+    };
+    let within = |root: &PathBuf| {
+        Some(Toolkit { root: root.clone(), lib: library_folders(root).into_iter().find(has_runtime)? })
+    };
+    roots.iter().find_map(within).ok_or_else(|| {
+        let (wanted, suffix) = major.map_or((name.to_owned(), String::new()), |major| (format!("{name} {major}"), format!(".{major}")));
+        let mut tried: Vec<_> = roots.iter().map(|root| root.display().to_string()).collect();
+        tried.dedup();
+        format!(
+            "this MAGMA needs {wanted}, and there is no lib{runtime}.so{suffix} under {}\nInstall {wanted}, or set {} to its folder.",
+            tried.join(", "),
+            variables[0]
+        )
+    })
+}
+
+/// The prefix of a program on the PATH.
+fn above_program(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let program = std::env::split_paths(&path).find_map(|folder| folder.join(name).canonicalize().ok())?;
+    program.ancestors().nth(2).map(Path::to_owned)
+}
+
+/// The toolkits that magma-build has installed in its cache.
+fn provisioned() -> Vec<PathBuf> {
+    let user_cache =
+        || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let cache = variable("MAGMA_BUILD_CACHE").map(PathBuf::from).or_else(|| Some(user_cache()?.join("magma-build")));
+    cache
+        .iter()
+        .flat_map(|cache| entries(&cache.join("toolchains")))
+        .flat_map(|wheels| entries(&wheels.join("nvidia")))
+        .collect()
+}
+
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> =
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries
+}

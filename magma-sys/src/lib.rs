@@ -1,0 +1,72 @@
+//! Bindings to [MAGMA](https://icl.utk.edu/magma/), dense linear algebra for CUDA and HIP GPUs.
+//!
+//! This is all of `magma_v2.h` under its C names, so MAGMA's own manual applies. Its macros and inline
+//! functions, such as [`magma_queue_create`] and [`magma_dsetmatrix`], are functions here.
+//!
+//! The build script takes MAGMA from `MAGMA_DIR` or `MAGMA_HOME` (a prefix, or a tarball from
+//! magma-build), or else from pkg-config. The feature `vendored` builds it instead. The back end
+//! and the width of [`magma_int_t`] follow from the MAGMA found.
+//!
+//! ```
+//! let (mut major, mut minor, mut micro) = (0, 0, 0);
+//! unsafe { magma_sys::magma_version(&mut major, &mut minor, &mut micro) };
+//! assert_eq!(major, magma_sys::MAGMA_VERSION_MAJOR);
+//! ```
+//!
+//! # Safety
+//!
+//! Every `unsafe` function has the contract of the C function or macro of the same name.
+
+#![no_std]
+#![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(clippy::missing_safety_doc, clippy::too_many_arguments)]
+
+mod copy;
+mod inline;
+mod types;
+
+#[allow(missing_docs)]
+mod generated {
+    use core::ffi::{CStr, c_char, c_int, c_short, c_uint, c_void};
+
+    use crate::types::*;
+
+    include!("generated/items.rs");
+    include!("generated/common.rs");
+    #[cfg(not(magma_hip))]
+    include!("generated/cuda.rs");
+    #[cfg(magma_hip)]
+    include!("generated/hip.rs");
+}
+
+pub use copy::*;
+pub use generated::*;
+pub use inline::*;
+pub use types::*;
+
+/// `"cuda"` or `"hip"`: the back end of the MAGMA that is linked.
+pub const BACKEND: &str = if cfg!(magma_hip) { "hip" } else { "cuda" };
+
+/// MKL's interface library calls its threading and core libraries without saying so, and rustc
+/// drops a library that nothing refers to.
+#[cfg(magma_mkl)]
+#[used]
+static KEEP_MKL: [unsafe extern "C" fn(); 2] = {
+    unsafe extern "C" {
+        fn mkl_serv_get_max_threads();
+        fn mkl_serv_get_version();
+    }
+    [mkl_serv_get_max_threads, mkl_serv_get_version]
+};
+
+/// Calls the `_internal` function behind one of MAGMA's macros, with a place for its error messages.
+macro_rules! call_internal {
+    ($function:ident($($argument:expr),*) as $name:ident) => {
+        // SAFETY: the caller keeps the macro's contract, and both strings end in a NUL.
+        unsafe {
+            let (name, file) = (concat!(stringify!($name), "\0"), concat!(file!(), "\0"));
+            $function($($argument,)* name.as_ptr().cast(), file.as_ptr().cast(), line!() as _)
+        }
+    };
+}
+use call_internal;
