@@ -30,6 +30,7 @@ mod doctor;
 mod pipeline;
 mod plan;
 mod rebuild;
+mod smoke;
 
 // What they share.
 mod binary;
@@ -60,4 +61,5 @@ pub use package::{FileRecord, Library, Manifest, Package};
 pub use pipeline::{Built, Outcome};
 pub use plan::Plan;
 pub use rebuild::Comparison;
+pub use smoke::{CaseReport, CaseStatus, SmokeGpu, SmokeOptions, SmokeOutcome, SmokeReport, smoke_worker};
 pub use spec::{Arch, Backend, Config, Environment, Format, Options, Target};

@@ -50,6 +50,14 @@ impl Environment {
         self
     }
 
+    pub(crate) fn value(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn toolkit_folder(&self, backend: Backend) -> Option<PathBuf> {
+        std::path::absolute(self.toolkit_home(backend)?.text()).ok()
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<Setting> {
         let value = self.variables.get(name)?;
         Some(Setting { values: vec![value.clone()], origin: name.to_owned(), base: PathBuf::new() })

@@ -8,6 +8,7 @@ pub(crate) mod gpus;
 mod hip;
 mod host;
 mod probe;
+mod runtime;
 mod step;
 mod toolkit;
 mod wheels;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use blas::Lapack;
 pub(crate) use build_tools::BuildTools;
 pub(crate) use host::HostCompiler;
+pub(crate) use runtime::{find_runtime, mkl_folder, runtime_in};
 pub(crate) use step::{Script, Step, StepKind, Traits, Unit, words};
 pub(crate) use toolkit::{Installation, locate};
 

@@ -11,7 +11,7 @@ use crate::spec::{Backend, Toolkit, Version};
 use crate::{Error, Result, text};
 
 const INCLUDE_FOLDERS: [&str; 2] = ["targets/x86_64-linux/include", "include"];
-const LIB_FOLDERS: [&str; 4] = ["targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"];
+pub(super) const LIB_FOLDERS: [&str; 4] = ["targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"];
 
 /// A toolkit whose compiler runs. Its paths are as the tools see them.
 #[derive(Debug, Clone)]

@@ -52,6 +52,9 @@ fn exit_code(error: &magma_build::Error) -> ExitCode {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = magma_build::smoke_worker() {
+        return status;
+    }
     let cli = Cli::parse();
     cli.command.run(&Session { json: cli.json }).unwrap_or_else(|error| {
         output::error("", &error);

@@ -35,8 +35,12 @@ pub fn label(text: &str, colour: u8) -> String {
 /// `subject` is a target's name in brackets, or nothing.
 pub fn error(subject: &str, error: &Error) {
     note(format_args!("{} {subject}{error}", label("error", RED)));
-    error.hint().into_iter().for_each(|hint| note(format_args!("{} {hint}", label("hint", CYAN))));
+    error.hint().into_iter().for_each(hint);
     error.log().into_iter().for_each(|log| note(format_args!("{} {}", label("log", CYAN), log.display())));
+}
+
+pub fn hint(text: impl Display) {
+    note(format_args!("{} {text}", label("hint", CYAN)));
 }
 
 pub fn size(bytes: u64) -> String {

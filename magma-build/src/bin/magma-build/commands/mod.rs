@@ -7,6 +7,7 @@ mod inspect;
 mod manual;
 mod plan;
 mod rebuild;
+mod smoke;
 mod verify;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Build a package again from its recipe, uncached, and compare
     Rebuild(rebuild::Rebuild),
+    /// Run a package's kernels on this machine's GPU; exits 77 if there is none
+    Smoke(smoke::Smoke),
     /// Measure or shrink the cache
     #[command(subcommand)]
     Cache(cache::Cache),
@@ -45,6 +48,7 @@ impl Command {
             Self::Inspect(command) => command.run(session),
             Self::Verify(command) => command.run(session),
             Self::Rebuild(command) => command.run(session),
+            Self::Smoke(command) => command.run(session),
             Self::Cache(command) => command.run(session),
             Self::Generate(command) => command.run(),
         }

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use magma_build::{Builder, CaseReport, CaseStatus, Package, Result, SmokeOptions, SmokeOutcome, SmokeReport};
+
+use crate::progress::Progress;
+use crate::{Session, output};
+
+/// What test harnesses such as Automake's and Meson's read as "skipped".
+const NO_GPU: u8 = 77;
+
+#[derive(clap::Args)]
+pub struct Smoke {
+    /// The tarball
+    package: PathBuf,
+    /// The folder of the CUDA or ROCm whose libraries to load [default: the one that is found]
+    #[arg(long, value_name = "DIR")]
+    toolkit: Option<PathBuf>,
+    /// Run only the cases whose names hold this, such as `dgemm-NT`; repeatable
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    case: Vec<String>,
+    /// The longest that one case may take [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+}
+
+impl Smoke {
+    pub fn run(self, session: &Session) -> Result<ExitCode> {
+        let mut options = self.case.iter().fold(SmokeOptions::new(), |options, text| options.case(text));
+        if let Some(folder) = &self.toolkit {
+            options = options.toolkit(folder);
+        }
+        if let Some(seconds) = self.timeout {
+            options = options.timeout(Duration::from_secs(seconds));
+        }
+        let progress = Progress::new();
+        let builder = Builder::new()?
+            .cancel_on(&session.cancel_on_signal())
+            .on_event(move |target, event| progress.show(target, event));
+        let report = builder.smoke(&Package::open(&self.package)?, &options)?;
+        if session.json {
+            output::json(&report);
+        } else {
+            show(&report);
+        }
+
+        let (status, label) = match report.outcome {
+            SmokeOutcome::Passed => return Ok(ExitCode::SUCCESS),
+            SmokeOutcome::NoGpu if !magma_smoke::gpu_is_required() => {
+                (NO_GPU, output::label("skipped", output::YELLOW))
+            }
+            _ => (1, output::label("error", output::RED)),
+        };
+        let is_required = report.outcome == SmokeOutcome::NoGpu && status != NO_GPU;
+        let rule = if is_required { ", and MAGMA_REQUIRE_GPU is set" } else { "" };
+        output::note(format_args!("{label} {}{rule}", report.summary));
+        report.hint.iter().for_each(output::hint);
+        Ok(ExitCode::from(status))
+    }
+}
+
+fn show(report: &SmokeReport) {
+    output::result(report.package.display());
+    let gpu = report.gpu.as_ref();
+    output::result(output::fields([
+        ("MAGMA", report.magma_version.iter().map(|version| format!("{version}, linked and loaded")).collect()),
+        ("GPU", gpu.iter().map(|gpu| format!("{} ({})", gpu.name, gpu.arch)).collect()),
+        ("driver", gpu.iter().map(|gpu| gpu.driver.clone()).collect()),
+    ]));
+    let (skipped, ran): (Vec<_>, Vec<_>) = report.cases.iter().partition(|case| case.status == CaseStatus::Skipped);
+    if !ran.is_empty() {
+        let heading = ["case", "error", "bound", "vendor's", "GFLOP/s", "result"].map(String::from);
+        output::result(output::table(&[heading].into_iter().chain(ran.into_iter().map(row)).collect::<Vec<_>>()));
+    }
+    let mut reasons: Vec<_> = skipped.iter().flat_map(|case| &case.reason).collect();
+    reasons.sort();
+    for same in reasons.chunk_by(|a, b| a == b) {
+        output::result(format_args!("{} skipped: {}", same.len(), same[0]));
+    }
+    if report.outcome == SmokeOutcome::Passed {
+        output::result(&report.summary);
+    }
+}
+
+fn row(case: &CaseReport) -> [String; 6] {
+    let [error, bound, vendor] = [case.error, case.bound, case.vendor_error]
+        .map(|number| number.map_or("-".into(), |number| format!("{number:.1e}")));
+    let speed = case.gflops.map_or("-".into(), |gflops| format!("{gflops:.2}"));
+    let result = case.reason.as_ref().map_or("ok".into(), |reason| format!("FAILED: {reason}"));
+    [case.name.clone(), error, bound, vendor, speed, result]
+}
