@@ -12,5 +12,7 @@ mod packages;
 mod refusals;
 mod reuse;
 mod routines;
+mod smoke;
 mod sources;
+mod sys;
 mod toolchains;

@@ -6,11 +6,13 @@ pub mod processes;
 mod run;
 mod sandbox;
 pub mod server;
+mod stand_in;
 pub mod tools;
 
 pub use platform::Platform;
 pub use run::{Cmd, Run};
 pub use sandbox::Sandbox;
+pub use stand_in::without_gpu;
 
 /// The least that has a kernel: one small kernel file, and the host files of every subset.
 pub const TINY: &str = "--routines dlacpy";

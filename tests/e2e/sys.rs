@@ -1,0 +1,236 @@
+//! magma-sys: its own tests on real packages, and crates that depend on it.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use magma_build_tests::{Cmd, Run, Sandbox, tools, without_gpu};
+
+const DGEMM: &str = "--arch sm_90 --routines dgemm";
+/// Cargo's status when a build or a test fails.
+const FAILED: i32 = 101;
+
+/// A turn at the one target folder, in which magma-sys is linked to one MAGMA at a time.
+struct Cargo<'a> {
+    sandbox: &'a Sandbox,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl<'a> Cargo<'a> {
+    fn take_turn(sandbox: &'a Sandbox) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let repository = tools::repository();
+        std::fs::copy(repository.join("Cargo.lock"), repository.join("tests/consumers/rust/Cargo.lock")).unwrap();
+        Self { sandbox, _turn: turn }
+    }
+
+    /// Gives `command` the target folder, and none of the developer's own MAGMA.
+    fn isolate(&self, mut command: Cmd) -> Cmd {
+        for name in ["DIR", "HOME", "STATIC", "NO_VENDOR", "ARCH", "ROUTINES", "BACKEND", "INTEGER_BITS", "LIBS"] {
+            command.0.env_remove(format!("MAGMA_{name}"));
+        }
+        // Cargo describes this package to its tests, and ring would be rebuilt for the difference.
+        for (name, _) in
+            std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        {
+            command.0.env_remove(name);
+        }
+        command.0.env_remove("DOCS_RS").env_remove("PKG_CONFIG_PATH");
+        let command = command.env("PKG_CONFIG_LIBDIR", self.sandbox.path("nothing"));
+        without_gpu(command).env("CARGO_TARGET_DIR", tools::target_folder().parent().unwrap())
+    }
+
+    fn in_folder(&self, cargo: Cmd, folder: &str, words: &str) -> Cmd {
+        let mut command = self.isolate(cargo).words(words);
+        command.0.current_dir(tools::repository().join(folder));
+        command
+    }
+
+    fn sys(&self, words: &str) -> Cmd {
+        self.in_folder(self.sandbox.command(env!("CARGO")), "magma-sys", words)
+    }
+
+    fn consumer(&self, name: &str, words: &str) -> Cmd {
+        self.in_folder(self.sandbox.command(env!("CARGO")), &format!("tests/consumers/rust/{name}"), words)
+    }
+
+    fn run(&self, magma_dir: &Path) -> Cmd {
+        self.consumer("tarball", "run").env("MAGMA_DIR", magma_dir)
+    }
+}
+
+#[track_caller]
+fn prints(run: &Run, words: &[&str]) {
+    for word in words {
+        assert!(run.stdout.contains(word), "no {word:?} in:\n{}", run.stdout);
+    }
+}
+
+/// The ABI tests ran, and of the GPU's tests none did.
+#[track_caller]
+fn passed_without_gpu(run: &Run) {
+    prints(
+        run,
+        &["every_signature_agrees ... ok", "sizes_and_alignments_agree ... ok", "ok. 1 passed; 0 failed; 185 ignored"],
+    );
+}
+
+#[test]
+fn its_own_tests_pass_on_cuda_at_both_widths_and_ignore_the_gpu() {
+    let sandbox = Sandbox::shared();
+    let packages = ["--shared", "--ilp64"].map(|flag| sandbox.build(&format!("{DGEMM} {flag}")));
+    let cargo = Cargo::take_turn(&sandbox);
+    for package in &packages {
+        passed_without_gpu(&cargo.sys("test --locked").env("MAGMA_DIR", package).ok());
+    }
+    let with_last = |words| cargo.sys(words).env("MAGMA_DIR", &packages[1]);
+    let required = with_last("test --test gpu").env("MAGMA_REQUIRE_GPU", "1").fails(FAILED, &[]);
+    // Those of dgemm and the round trip: so the linker kept a routine that the package has, and no other.
+    prints(&required, &["1 passed; 22 failed; 163 ignored"]);
+    with_last("run --example gemm").fails(1, &["found no GPU"]);
+}
+
+#[test]
+fn its_own_tests_pass_on_rocm_at_both_widths() {
+    let sandbox = Sandbox::shared();
+    let build =
+        |flags| sandbox.build(&format!("--arch gfx942 --routines dgemm --format gz {flags} {}", tools::in_rocm_root()));
+    let packages = [build("--shared"), build("--static --ilp64")];
+    let for_this_machine = sandbox.build(DGEMM);
+    let cargo = Cargo::take_turn(&sandbox);
+    // What other tests will run too, such as the build script, must be linked to this machine's glibc.
+    cargo.sys("test --no-run").env("MAGMA_DIR", for_this_machine).ok();
+    for package in &packages {
+        let test = cargo.in_folder(sandbox.with_rocm(env!("CARGO")), "magma-sys", "test --offline");
+        passed_without_gpu(&test.env("MAGMA_DIR", package).ok());
+    }
+}
+
+#[test]
+fn its_gpu_tests_and_example_pass_right_answers_and_fail_wrong_ones() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.stand_in(&sandbox.build(DGEMM), "stand-in", |_| ());
+    let cargo = Cargo::take_turn(&sandbox);
+    let with_stand_in = |words| cargo.sys(words).env("MAGMA_DIR", &package).env("MAGMA_LIBS", "-lopenblas");
+    let test = || with_stand_in("test --test gpu -- --skip 1031 --skip 1025");
+    prints(&test().ok(), &["ok. 170 passed; 0 failed; 0 ignored"]);
+    prints(&test().env("STAND_IN_FAULT", "nan").fails(FAILED, &[]), &["2 passed; 168 failed", "is NaN"]);
+    assert_eq!(with_stand_in("run --example gemm").ok().stdout, "58 64\n139 154\n");
+}
+
+#[test]
+fn a_dependent_runs_and_tests_from_a_tarball_a_prefix_or_pkg_config() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.build(&format!("{DGEMM} --static --shared"));
+    let prefix = sandbox.unpack(&package, "a prefix");
+    let cargo = Cargo::take_turn(&sandbox);
+    let loads_libmagma = || {
+        let program = tools::target_folder().join("tarball-consumer");
+        sandbox.command("readelf").arg("-d").arg(program).ok().stdout.contains("libmagma.so")
+    };
+    let run = || cargo.consumer("tarball", "run");
+    for (command, is_shared) in [
+        (cargo.run(&package), true),
+        (cargo.run(&package).env("MAGMA_STATIC", "1"), false),
+        // A CUDA of another major version is passed over.
+        (run().env("MAGMA_HOME", &prefix).env("CUDA_HOME", tools::cuda_12()), true),
+        (run().env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")), true),
+        (run().env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).env("MAGMA_STATIC", "1"), false),
+    ] {
+        assert_eq!(command.ok().stdout, "MAGMA 2.9.0 cuda 32\n");
+        assert_eq!(loads_libmagma(), is_shared);
+    }
+    prints(&cargo.consumer("tarball", "test").env("MAGMA_DIR", &package).ok(), &["ok. 1 passed"]);
+}
+
+#[test]
+fn another_packagers_magma_is_described_by_pkg_config_or_variables() {
+    let sandbox = Sandbox::shared();
+    let prefix = sandbox.unpack(&sandbox.build(&format!("{DGEMM} --ilp64")), "foreign");
+    sandbox.shell("rm -r foreign/info foreign/lib/pkgconfig; : >foreign/include/magma_config.h").ok();
+    let cargo = Cargo::take_turn(&sandbox);
+    let run = || cargo.run(&prefix).env("CUDA_HOME", tools::cuda_13());
+    run().fails(FAILED, &["set MAGMA_BACKEND to cuda or hip"]);
+    assert_eq!(run().env("MAGMA_BACKEND", "cuda").env("MAGMA_INTEGER_BITS", "64").ok().stdout, "MAGMA 2.9.0 cuda 64\n");
+
+    let folders = format!("prefix={}\nlibdir=${{prefix}}/lib\nincludedir=${{prefix}}/include\n", prefix.display());
+    let rest = "Name: magma\nDescription: MAGMA\nVersion: 2.9.0\nCflags: -DMAGMA_HAVE_CUDA -DMAGMA_ILP64\n\
+        Libs: -L${libdir} -lmagma_sparse -lmagma /on/the/builder/libcublas.so\n";
+    sandbox.write("pc/magma.pc", folders + rest);
+    let by_pkg_config = cargo.consumer("tarball", "run").env("PKG_CONFIG_PATH", sandbox.path("pc"));
+    assert_eq!(by_pkg_config.env("CUDA_HOME", tools::cuda_13()).ok().stdout, "MAGMA 2.9.0 cuda 64\n");
+}
+
+#[test]
+fn a_build_that_cannot_work_says_what_to_do_and_docs_rs_needs_nothing() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.build(DGEMM);
+    let future = sandbox.unpack(&package, "future");
+    sandbox
+        .write("future/include/magma_config.h", sandbox.read("future/include/magma_config.h").replace("13.0", "99.0"));
+    let cargo = Cargo::take_turn(&sandbox);
+    let nothing = ["MAGMA_DIR: not set", "MAGMA_HOME: not set", "pkg-config magma:", "magma-build build", "`vendored`"];
+    cargo.consumer("tarball", "run").fails(FAILED, &nothing);
+    cargo.run("dist".as_ref()).fails(FAILED, &["must be absolute"]);
+    cargo.run(&sandbox.path("absent")).fails(FAILED, &["no such file or folder"]);
+    cargo.run(&sandbox.path("dist")).fails(FAILED, &["no include/magma_v2.h"]);
+    cargo.run(&sandbox.write("page.tar.bz2", "<html>")).fails(FAILED, &["tar cannot unpack it"]);
+    cargo.run(&future).fails(FAILED, &["needs CUDA 99", "set CUDA_HOME"]);
+    for (name, value, complaint) in [
+        ("MAGMA_STATIC", "0", "there is no libmagma.so"),
+        ("MAGMA_STATIC", "maybe", "set it to 1 or 0"),
+        ("MAGMA_INTEGER_BITS", "64", "was built for 32"),
+        ("MAGMA_BACKEND", "hip", "was built for cuda"),
+    ] {
+        cargo.run(&package).env(name, value).fails(FAILED, &[complaint]);
+    }
+    cargo.sys("doc --no-deps").env("DOCS_RS", "1").env("RUSTDOCFLAGS", "-D warnings").ok();
+    let tree = cargo.consumer("tarball", "tree --prefix none --format {lib}").ok().stdout;
+    assert_eq!(tree.split_whitespace().collect::<Vec<_>>(), ["magma_sys", "pkg_config", "shlex"]);
+}
+
+#[test]
+fn a_vendored_dependent_builds_what_it_names() {
+    let sandbox = Sandbox::shared();
+    let wide = sandbox.build(&format!("{DGEMM} --ilp64"));
+    let cargo = Cargo::take_turn(&sandbox);
+    let run = |arch| cargo.consumer("vendored", "run").env("MAGMA_ARCH", arch).env("MAGMA_DIR", &wide);
+    run("sm_90").fails(FAILED, &["Set MAGMA_ROUTINES", "`all`"]);
+    run("sm_90").env("MAGMA_ROUTINES", "dgmem").fails(FAILED, &["no routine `dgmem`", "`dgemm`"]);
+    run("sm_90,gfx942").env("MAGMA_ROUTINES", "dgemm").fails(FAILED, &["keep one kind"]);
+    assert_eq!(run("sm_90").env("MAGMA_ROUTINES", "dgemm").ok().stdout, "MAGMA 2.9.0 cuda 32\n");
+    assert_eq!(run("").env("MAGMA_NO_VENDOR", "1").ok().stdout, "MAGMA 2.9.0 cuda 64\n");
+}
+
+#[test]
+fn a_cmake_project_builds_from_the_metadata() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.build(&format!("{DGEMM} --ilp64"));
+    let cargo = Cargo::take_turn(&sandbox);
+    let run = cargo.consumer("cmake", "run").env("MAGMA_DIR", package).ok();
+    assert_eq!(run.stdout, "MAGMA 2.9.0 with 64-bit integers in C++, 64 in Rust\n");
+    assert_eq!(sandbox.command(tools::target_folder().join("cmake-consumer")).ok().stdout, run.stdout);
+}
+
+#[test]
+fn the_gpu_kit_runs_with_no_rust_and_no_network() {
+    let sandbox = Sandbox::shared();
+    let cargo = Cargo::take_turn(&sandbox);
+    let prepare = cargo.isolate(sandbox.command(tools::repository().join("tests/gpu-kit/prepare")));
+    prepare.env("MAGMA_BUILD_PROGRAM", tools::magma_build()).arg(sandbox.path("kit")).ok();
+    drop(cargo);
+
+    // Only the compiled steps are kept, to save time: no source, and no toolchain of magma-build's.
+    let machine = Sandbox::warm();
+    machine.shell("rm cache/sources cache/toolchains").ok();
+    let path = format!("/usr/bin:/bin:{}", tools::installed("bin").display());
+    let run = without_gpu(machine.command("bwrap").words("--dev-bind / / --unshare-net").arg(sandbox.path("kit/run")));
+    let run = run
+        .env("PATH", path)
+        .env("CUDA_HOME", tools::cuda_13())
+        .env("MAGMA_ARCH", "sm_90")
+        .env("MAGMA_ROUTINES", "dgemm");
+    let run = run.fails(77, &["smoke exited 77, and magma-sys's tests 0"]);
+    prints(&run, &["2.9.0, linked and loaded", "185 ignored"]);
+    assert!(sandbox.read("kit/results/smoke.json").contains("no-gpu"));
+}
