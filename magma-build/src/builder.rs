@@ -23,6 +23,8 @@ pub struct Builder {
     pub(crate) events: Events,
     pub(crate) cancel: Cancel,
     fail_fast: bool,
+    #[cfg(feature = "s3")]
+    remote: Option<crate::Remote>,
 }
 
 impl std::fmt::Debug for Builder {
@@ -40,7 +42,16 @@ impl Builder {
     /// Like [`new`](Self::new), with another cache.
     pub fn with_cache(cache: Cache) -> Self {
         let (config, events, cancel) = Default::default();
-        Self { cache, config, environment: Environment::current(), events, cancel, fail_fast: false }
+        Self {
+            cache,
+            config,
+            environment: Environment::current(),
+            events,
+            cancel,
+            fail_fast: false,
+            #[cfg(feature = "s3")]
+            remote: None,
+        }
     }
 
     /// Takes defaults and named targets from a configuration file.
@@ -72,6 +83,16 @@ impl Builder {
     #[must_use]
     pub fn fail_fast(self, fail_fast: bool) -> Self {
         Self { fail_fast, ..self }
+    }
+
+    /// Takes packages that were built from the same inputs from `remote`, instead of compiling.
+    ///
+    /// If it says to [`publish`](crate::Remote::publish), what is built is uploaded; and of several
+    /// processes that want one package, on any machines, one builds and the others wait for it.
+    #[cfg(feature = "s3")]
+    #[must_use]
+    pub fn remote(self, remote: crate::Remote) -> Self {
+        Self { remote: Some(remote), ..self }
     }
 
     /// The configuration's targets with `options` laid over them; if it has none, one target for
@@ -117,7 +138,7 @@ impl Builder {
         let build = |target: &Target| {
             let context =
                 Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
-            let built = Job::prepare(target, &context).and_then(|job| job.run());
+            let built = self.take_or_build(target, &context);
             // A tool that was stopped fails in a way of its own, which is not the cause.
             let built = built.map_err(|error| context.cancel.check().err().unwrap_or(error));
             if built.is_err() && self.fail_fast {
@@ -138,6 +159,14 @@ impl Builder {
             self.events.warn(format!("cannot prune the cache: {error}"));
         }
         Ok(results)
+    }
+
+    fn take_or_build(&self, target: &Target, context: &Context) -> Result<Built> {
+        #[cfg(feature = "s3")]
+        if let Some(remote) = &self.remote {
+            return crate::publish::share::build(target, remote, context);
+        }
+        Job::prepare(target, context)?.run()
     }
 
     /// The context of a run that builds `targets`.

@@ -16,7 +16,7 @@ pub enum ErrorKind {
     Source,
     /// A patch does not apply.
     Patch,
-    /// A download failed.
+    /// A download or an upload failed.
     Network,
     /// A tool is missing or does not work.
     Toolchain,
@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Compile,
     /// A package is unreadable, or failed its audit.
     Audit,
+    /// A published name, or a path in a prefix, is taken by something else.
+    Conflict,
     /// A file could not be read or written.
     Io,
     /// The work was stopped through [`Cancel`](crate::Cancel).

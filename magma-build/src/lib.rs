@@ -24,9 +24,12 @@ mod compile;
 
 mod package;
 
+mod publish;
+
 // What drives them.
 mod builder;
 mod doctor;
+mod install;
 mod pipeline;
 mod plan;
 mod rebuild;
@@ -57,9 +60,13 @@ pub use compile::index::symbol_index;
 pub use doctor::Finding;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
+pub use install::{Install, Installed};
 pub use package::{FileRecord, Library, Manifest, Package};
 pub use pipeline::{Built, Outcome};
 pub use plan::Plan;
+pub use publish::{BuiltImage, Image};
+#[cfg(feature = "s3")]
+pub use publish::{Remote, UploadOutcome, Uploaded};
 pub use rebuild::Comparison;
 pub use smoke::{CaseReport, CaseStatus, SmokeGpu, SmokeOptions, SmokeOutcome, SmokeReport, smoke_worker};
 pub use spec::{Arch, Backend, Config, Environment, Format, Options, Target};

@@ -21,6 +21,8 @@ pub enum Outcome {
     Made,
     /// It was there already, from the same inputs.
     UpToDate,
+    /// It was taken from a remote, where it was built from the same inputs.
+    Downloaded,
     /// Only a share was compiled, into the cache; there is no package yet.
     Shard,
 }

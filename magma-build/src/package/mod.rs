@@ -3,8 +3,10 @@
 mod archive;
 mod audit;
 mod consumer_files;
+pub(crate) mod foreign;
 mod leaks;
 mod manifest;
+mod prefix;
 pub(crate) mod recipe;
 mod stage;
 
@@ -12,6 +14,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use manifest::{FileRecord, Library, Manifest};
+pub(crate) use prefix::Staging;
 pub(crate) use stage::Contents;
 
 use crate::context::Context;
@@ -42,18 +45,23 @@ impl Package {
         if !path.is_file() {
             return Err(Error::usage(format!("there is no file {}", path.display())).with_hint("give a package's path"));
         }
+        Self::with_manifest(path, &Cancel::new())?.ok_or_else(|| {
+            Error::audit(format!("{} has no {}", path.display(), Manifest::PATH))
+                .with_hint("it was not made by magma-build")
+        })
+    }
+
+    /// Nothing for a sound tarball that has no manifest.
+    pub(crate) fn with_manifest(path: &Path, cancel: &Cancel) -> Result<Option<Self>> {
         let mut json = None;
-        tarball::read(path, ErrorKind::Audit, &Cancel::new(), |entry| {
+        tarball::read(path, ErrorKind::Audit, cancel, |entry| {
             if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(Manifest::PATH)) {
                 data.take(Manifest::MAX_BYTES).read_to_end(json.insert(Vec::new()))?;
             }
             Ok(json.is_none())
         })?;
-        let json = json.ok_or_else(|| {
-            Error::audit(format!("{} has no {}", path.display(), Manifest::PATH))
-                .with_hint("it was not made by magma-build")
-        })?;
-        Ok(Self { path: path.to_owned(), manifest: Manifest::parse(&json).map_err(|error| error.at(path.display()))? })
+        let manifest = json.map(|json| Manifest::parse(&json)).transpose().map_err(|error| error.at(path.display()))?;
+        Ok(manifest.map(|manifest| Self { path: path.to_owned(), manifest }))
     }
 
     /// Where it is.
@@ -92,19 +100,17 @@ impl Package {
     }
 
     fn check_checksum_file(&self) -> Result<()> {
-        let file = checksum_path(&self.path);
-        if !file.exists() {
-            return Ok(());
+        match read_checksum_file(&self.path)? {
+            Some(expected) if expected != self.sha256()? => {
+                let (package, file) = (self.path.display(), checksum_path(&self.path));
+                Err(Error::audit(format!("{package} does not have the SHA-256 that {} gives", file.display()))
+                    .with_hint("get both files again from their origin"))
+            }
+            _ => Ok(()),
         }
-        let line = text::read_clean(&file, MAX_CHECKSUM_FILE_BYTES)?.to_lowercase();
-        if line.split_whitespace().find(|word| digest::is_hex(word, 64)) == Some(&self.sha256()?) {
-            return Ok(());
-        }
-        Err(Error::audit(format!("{} does not have the SHA-256 that {} gives", self.path.display(), file.display()))
-            .with_hint("get both files again from their origin"))
     }
 
-    fn unpack_and_audit(&self, folder: &Path, build_paths: &[String], cancel: &Cancel) -> Result<()> {
+    pub(crate) fn unpack_and_audit(&self, folder: &Path, build_paths: &[String], cancel: &Cancel) -> Result<()> {
         let size = self.manifest.files.values().fold(0, |sum, file| file.size.saturating_add(sum));
         crate::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
         fs_err::create_dir_all(folder)?;
@@ -130,6 +136,28 @@ pub(crate) fn checksum_path(package: &Path) -> PathBuf {
     let mut path = package.as_os_str().to_owned();
     path.push(".sha256");
     path.into()
+}
+
+/// What the `.sha256` file beside `package` says, if there is one.
+pub(crate) fn read_checksum_file(package: &Path) -> Result<Option<String>> {
+    let (file, mut bytes) = (checksum_path(package), Vec::new());
+    if !file.exists() {
+        return Ok(None);
+    }
+    fs_err::File::open(&file)?.take(MAX_CHECKSUM_FILE_BYTES).read_to_end(&mut bytes)?;
+    checksum_in(&bytes).map(Some).ok_or_else(|| {
+        Error::audit(format!("{} holds no SHA-256", file.display())).with_hint("get both files again from their origin")
+    })
+}
+
+/// The first SHA-256 in a checksum file of any tool, with any line ends, in UTF-8 or UTF-16.
+pub(crate) fn checksum_in(bytes: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    text.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| digest::is_hex(word, 64)).map(str::to_lowercase)
+}
+
+pub(crate) fn checksum_line(package: &Path, sha256: &str) -> String {
+    format!("{sha256}  {}\n", package.file_name().unwrap_or_default().display())
 }
 
 /// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
@@ -162,7 +190,7 @@ pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context
 }
 
 pub(crate) fn write_checksum_file(package: &Path, sha256: &str) -> Result<()> {
-    let line = format!("{sha256}  {}\n", package.file_name().unwrap_or_default().display());
+    let line = checksum_line(package, sha256);
     if std::fs::read_to_string(checksum_path(package)).is_ok_and(|existing| existing == line) {
         return Ok(());
     }

@@ -49,6 +49,10 @@ impl Container {
         &self.name
     }
 
+    pub fn engine(&self) -> &'static str {
+        self.engine.program()
+    }
+
     /// The toolchains have a mount of their own, since that folder may be a link to a shared one.
     fn mounts(&self) -> [(&Path, &str); 2] {
         [(&self.toolchains, TOOLCHAINS_MOUNT), (&self.cache, CACHE_MOUNT)]

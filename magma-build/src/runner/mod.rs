@@ -125,6 +125,11 @@ impl Runner {
         self.container.as_ref().map_or_else(|| path.to_owned(), |container| container.inside(path))
     }
 
+    /// The program that runs the container, if there is one.
+    pub fn engine(&self) -> Option<&'static str> {
+        self.container.as_ref().map(Container::engine)
+    }
+
     /// Where the tools run, for messages.
     pub fn place(&self) -> String {
         self.container.as_ref().map_or("on this machine".into(), |container| format!("in {}", container.name()))

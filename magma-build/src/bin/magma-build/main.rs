@@ -1,5 +1,6 @@
 //! The command line: arguments in, the library's events and results out.
 
+mod bucket;
 mod commands;
 mod options;
 mod output;
@@ -28,6 +29,12 @@ struct Session {
 }
 
 impl Session {
+    /// A builder that shows its events and stops on a signal.
+    fn builder(&self) -> magma_build::Result<magma_build::Builder> {
+        let (builder, progress) = (magma_build::Builder::new()?, progress::Progress::new());
+        Ok(builder.cancel_on(&self.cancel_on_signal()).on_event(move |target, event| progress.show(target, event)))
+    }
+
     /// A switch that Ctrl-C and SIGTERM throw, for commands that have children to stop.
     fn cancel_on_signal(&self) -> Cancel {
         use signal_hook::consts::{SIGINT, SIGTERM};

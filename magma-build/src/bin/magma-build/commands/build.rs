@@ -5,6 +5,7 @@ use std::sync::Arc;
 use magma_build::{Builder, Built, ErrorKind, Outcome, Result, Target};
 use serde_json::json;
 
+use crate::bucket::RemoteOptions;
 use crate::options::BuildOptions;
 use crate::progress::{self, Progress};
 use crate::timings::Timings;
@@ -23,6 +24,8 @@ pub struct Build {
     inputs: bool,
     #[command(flatten)]
     options: BuildOptions,
+    #[command(flatten)]
+    remote: RemoteOptions,
 }
 
 impl Build {
@@ -36,7 +39,7 @@ impl Build {
                 listening.1.record(target, event);
             },
         );
-        let (builder, targets) = self.options.resolve(builder)?;
+        let (builder, targets) = self.options.resolve(self.remote.apply(builder)?)?;
         let results = builder.build_all(&targets)?;
         progress.clear();
         let results: Vec<_> = targets.iter().zip(results).collect();

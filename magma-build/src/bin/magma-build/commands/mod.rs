@@ -3,11 +3,14 @@
 mod build;
 mod cache;
 mod doctor;
+mod image;
 mod inspect;
+mod install;
 mod manual;
 mod plan;
 mod rebuild;
 mod smoke;
+mod upload;
 mod verify;
 
 use std::process::ExitCode;
@@ -32,6 +35,12 @@ pub enum Command {
     Rebuild(rebuild::Rebuild),
     /// Run a package's kernels on this machine's GPU; exits 77 if there is none
     Smoke(smoke::Smoke),
+    /// Check a package and put it into a folder, all or nothing
+    Install(install::Install),
+    /// Audit packages and publish them in S3; a dry run without --publish
+    Upload(upload::Upload),
+    /// Make an image with MAGMA where PyTorch looks for it
+    Image(image::Image),
     /// Measure or shrink the cache
     #[command(subcommand)]
     Cache(cache::Cache),
@@ -49,6 +58,9 @@ impl Command {
             Self::Verify(command) => command.run(session),
             Self::Rebuild(command) => command.run(session),
             Self::Smoke(command) => command.run(session),
+            Self::Install(command) => command.run(session),
+            Self::Upload(command) => command.run(session),
+            Self::Image(command) => command.run(session),
             Self::Cache(command) => command.run(session),
             Self::Generate(command) => command.run(),
         }

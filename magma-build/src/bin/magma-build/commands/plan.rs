@@ -8,6 +8,9 @@ use crate::{Session, output};
 
 #[derive(clap::Args)]
 pub struct Plan {
+    /// Print the targets as a job matrix for GitHub Actions, on one line
+    #[arg(long)]
+    github_matrix: bool,
     #[command(flatten)]
     options: BuildOptions,
 }
@@ -15,6 +18,10 @@ pub struct Plan {
 impl Plan {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let (builder, targets) = self.options.resolve(Builder::new()?)?;
+        if self.github_matrix {
+            output::result(builder.github_matrix(&targets)?);
+            return Ok(ExitCode::SUCCESS);
+        }
         let plans = builder.plan(&targets)?;
         if session.json {
             output::json(&plans);

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use magma_build::Result;
+
+use crate::{Session, output};
+
+#[derive(clap::Args)]
+pub struct Install {
+    /// The tarball: a path, or an https:// or s3:// URL
+    #[arg(value_name = "PACKAGE|URL")]
+    package: PathBuf,
+    /// The folder that gets include/, lib/ and info/; other files in it stay
+    #[arg(long, value_name = "DIR")]
+    prefix: PathBuf,
+    /// The checksum that the tarball must have [default: that in the .sha256 file beside it]
+    #[arg(long, value_name = "HEX")]
+    sha256: Option<String>,
+    /// Take credentials from the EC2 instance's role, if the environment has none
+    #[arg(long)]
+    instance_role: bool,
+}
+
+impl Install {
+    pub fn run(self, session: &Session) -> Result<ExitCode> {
+        let install = magma_build::Install::new(&self.package, &self.prefix).instance_role(self.instance_role);
+        let install = self.sha256.iter().fold(install, |install, hex| install.sha256(hex));
+        let installed = session.builder()?.install(&install)?;
+        for what in &installed.unchecked {
+            output::note(format_args!("{} could not check {what}", output::label("warning", output::YELLOW)));
+        }
+        if session.json {
+            output::json(&installed);
+        } else {
+            output::result(format_args!("installed {} files in {}", installed.files, installed.prefix.display()));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,197 @@
+//! Putting files into a prefix so that, whenever the process dies, all are there or none.
+//!
+//! A new prefix appears by one rename. In one that exists, each path first becomes a link through
+//! `current`, which points at the old files. One rename turns `current` to the new files, and then
+//! the links give way to what they lead to. That last step is also the whole of recovery.
+
+use std::fs::TryLockError;
+use std::path::{Path, PathBuf};
+
+use fs_err::os::unix::fs::symlink;
+
+use super::Manifest;
+use crate::cancel::POLL;
+use crate::{Cancel, Error, ErrorKind, Result, digest, files, tarball};
+
+const FOLDER: &str = ".magma-build-install";
+
+/// An install under way. Dropping it undoes it.
+pub(crate) struct Staging {
+    prefix: PathBuf,
+    /// The prefix, or its nearest parent that exists: a rename cannot leave a file system.
+    home: PathBuf,
+    folder: PathBuf,
+    _lock: std::fs::File,
+}
+
+impl Staging {
+    /// Waits for other installs into `prefix`, and clears up after one that was killed.
+    pub fn begin(prefix: &Path, cancel: &Cancel) -> Result<Self> {
+        let hint = "give --prefix a folder that you can write to";
+        let prefix = std::path::absolute(prefix).map_err(|_| Error::usage("the prefix is empty").with_hint(hint))?;
+        let nearest = || prefix.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(&prefix);
+        let (existing, _lock) = loop {
+            let existing = nearest();
+            if !existing.is_dir() {
+                return Err(Error::usage(format!("{} is not a folder", existing.display())).with_hint(hint));
+            }
+            let lock = fs_err::File::open(existing)?.into_parts().0;
+            // A file system that cannot lock folders is still one to install into.
+            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && nearest() == existing {
+                break (existing, lock);
+            }
+            cancel.check()?;
+            std::thread::sleep(POLL);
+        };
+        let home = fs_err::canonicalize(existing)?;
+        let prefix = home.components().chain(prefix.components().skip(existing.components().count())).collect();
+        let staging = Self { prefix, folder: home.join(FOLDER), home, _lock };
+        let started = staging.settle().and_then(|()| Ok(fs_err::create_dir(&staging.folder)?));
+        started.map_err(|error| error.with_hint(hint))?;
+        Ok(staging)
+    }
+
+    /// Where to unpack what is to be installed.
+    pub fn new_files(&self) -> PathBuf {
+        self.folder.join("new")
+    }
+
+    /// A place for the archive, if it must be downloaded.
+    pub fn download(&self) -> PathBuf {
+        self.folder.join("download")
+    }
+
+    /// Installs [`new_files`](Self::new_files), and gives their number.
+    pub fn commit(self) -> Result<usize> {
+        let (folders, mut paths) = walk(&self.new_files())?;
+        let count = paths.len();
+        if self.prefix != self.home {
+            files::create_parent(&self.prefix)?;
+            fs_err::rename(self.new_files(), &self.prefix)?;
+            return Ok(count);
+        }
+        folders.iter().try_for_each(|folder| self.check_place(folder, true))?;
+        paths.iter().try_for_each(|path| self.check_place(path, false))?;
+        paths.extend(self.outdated_files());
+
+        let (old, current) = (self.folder.join("old"), self.folder.join("current"));
+        fs_err::create_dir(&old)?;
+        for folder in folders.iter().filter(|folder| self.home.join(folder).exists()) {
+            fs_err::create_dir_all(old.join(folder))?;
+        }
+        for path in &paths {
+            let (present, kept) = (self.home.join(path), old.join(path));
+            if let Ok(metadata) = present.symlink_metadata() {
+                files::create_parent(&kept)?;
+                match metadata.is_symlink() {
+                    true => symlink(present.with_file_name("").join(fs_err::read_link(&present)?), kept)?,
+                    false => duplicate(&present, &kept)?,
+                }
+            }
+        }
+        symlink("old", &current)?;
+        folders.iter().try_for_each(|folder| fs_err::create_dir_all(self.home.join(folder)))?;
+        for path in &paths {
+            self.replace(&self.home.join(path), |next| symlink(current.join(path), next))?;
+        }
+        self.replace(&current, |next| symlink("new", next))?;
+        self.settle()?;
+        Ok(count)
+    }
+
+    fn check_place(&self, path: &Path, is_folder: bool) -> Result<()> {
+        let present = self.home.join(path);
+        let problem = match present.symlink_metadata() {
+            Err(_) => return Ok(()),
+            Ok(_) if path.starts_with(FOLDER) => "is the installer's own",
+            Ok(found) if !is_folder && found.is_dir() => "is a folder, where the package has a file",
+            Ok(_) if is_folder && !present.is_dir() => "is not a folder, where the package has one",
+            Ok(_) if is_folder && !self.is_inside(&present) => "is a link that leads outside the prefix",
+            Ok(_) => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Conflict, format!("{} {problem}", present.display()))
+            .with_hint("move it away, or choose another --prefix; nothing was installed"))
+    }
+
+    fn is_inside(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| real.starts_with(&self.home))
+    }
+
+    /// What the package installed before has and the new one lacks: a `libmagma.so` left behind
+    /// would be linked instead of the new archive. A file that was edited since is the user's.
+    fn outdated_files(&self) -> Vec<PathBuf> {
+        let json = std::fs::read(self.home.join(Manifest::PATH)).unwrap_or_default();
+        let Ok(earlier) = Manifest::parse(&json) else { return Vec::new() };
+        let records = earlier.files.into_iter().map(|(name, record)| (name, record.sha256));
+        let outdated = |(name, sha256): (String, String)| {
+            let path = tarball::confined(Path::new(&name))?;
+            let present = self.home.join(&path);
+            let is_outdated = self.new_files().join(&path).symlink_metadata().is_err()
+                && self.is_inside(present.parent()?)
+                && digest::of_file(&present).ok()? == sha256;
+            is_outdated.then_some(path)
+        };
+        records.chain([(Manifest::PATH.to_owned(), digest::of_bytes(json))]).filter_map(outdated).collect()
+    }
+
+    /// Puts what `make` creates at `path` in one step.
+    fn replace(&self, path: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
+        let next = self.folder.join("next");
+        let _ = std::fs::remove_file(&next);
+        make(&next)?;
+        Ok(fs_err::rename(next, path)?)
+    }
+
+    /// Replaces each link through `current` by what it leads to, and removes the staging folder.
+    fn settle(&self) -> Result<()> {
+        let current = self.folder.join("current");
+        for side in ["new", "old"].iter().filter(|_| current.is_symlink()) {
+            let (folders, paths) = walk(&self.folder.join(side))?;
+            for path in paths {
+                let (present, wanted) = (self.home.join(&path), current.join(&path));
+                let ours = Path::new(FOLDER).join("current").join(&path);
+                if !std::fs::read_link(&present).is_ok_and(|target| target.ends_with(ours)) {
+                    continue;
+                }
+                if let Ok(target) = std::fs::read_link(&wanted) {
+                    let target = target.strip_prefix(present.with_file_name("")).unwrap_or(&target);
+                    self.replace(&present, |next| symlink(target, next))?;
+                } else if wanted.exists() {
+                    self.replace(&present, |next| duplicate(&wanted, next))?;
+                } else {
+                    fs_err::remove_file(&present)?;
+                }
+            }
+            for folder in folders.iter().rev().filter(|folder| !current.join(folder).exists()) {
+                // One that holds other files stays.
+                let _ = std::fs::remove_dir(self.home.join(folder));
+            }
+        }
+        if current.is_symlink() {
+            fs_err::remove_file(current)?;
+        }
+        Ok(files::remove_folder(&self.folder)?)
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // What cannot be settled now is left for the next install.
+        let _ = self.settle();
+    }
+}
+
+fn duplicate(file: &Path, to: &Path) -> std::io::Result<()> {
+    std::fs::hard_link(file, to).or_else(|_| fs_err::copy(file, to).map(drop))
+}
+
+/// The folders under `root`, parents first, and all else, as relative paths.
+fn walk(root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let (mut folders, mut others) = (Vec::new(), Vec::new());
+    for entry in walkdir::WalkDir::new(root).min_depth(1).sort_by_file_name() {
+        let entry = entry.map_err(std::io::Error::from)?;
+        let list = if entry.file_type().is_dir() { &mut folders } else { &mut others };
+        list.extend(entry.path().strip_prefix(root).map(Path::to_owned));
+    }
+    Ok((folders, others))
+}

@@ -1,0 +1,30 @@
+//! The check that a package's libraries load in an image, by the image's own loader.
+
+use crate::runner::{Runner, Tool};
+use crate::{Error, Manifest, Result, text};
+
+const SCRIPT: &str = include_str!("../../../templates/load-libraries.sh");
+
+/// An archive cannot be loaded; what a program linked with it would load can.
+pub(super) fn check(manifest: &Manifest, home: &str, image: &Runner) -> Result<()> {
+    let own = || manifest.libraries.iter().map(|library| format!("{home}/{}", library.path));
+    let loaded = manifest.runtime_libraries.iter().cloned().chain(own().filter(|path| path.ends_with(".so")));
+    let output = image.run(&Tool::shell(SCRIPT).args([home, &text::join(loaded, ":")]).args(own()))?;
+    // The loader only warns of a library that it was told to preload and cannot.
+    let unloadable = output.stderr.lines().filter_map(|line| {
+        let (library, rest) = line.split_once("object '")?.1.split_once("' from LD_PRELOAD")?;
+        let cause = rest.split_once('(').and_then(|(_, cause)| cause.rsplit_once(')')).unwrap_or_default().0;
+        Some(format!("{library}: {cause}"))
+    });
+    let mut problems: Vec<_> = unloadable.collect();
+    if !output.status.success() {
+        let last = output.stderr.lines().next_back().map(str::to_owned);
+        problems.push(last.unwrap_or_else(|| output.status.to_string()));
+    }
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(Error::audit(format!("{} does not load in the image:\n  {}", manifest.name, problems.join("\n  "))).with_hint(
+        "choose a --base that has these libraries, or bring them with --add TARBALL:DIR; nothing was tagged",
+    ))
+}

@@ -1,0 +1,22 @@
+//! Stage 6: a tarball becomes a URL or an image, and is had again from its URL.
+
+pub(crate) mod download;
+mod image;
+#[cfg(feature = "s3")]
+mod lease;
+mod matrix;
+#[cfg(feature = "s3")]
+mod remote;
+#[cfg(feature = "s3")]
+mod s3;
+#[cfg(feature = "s3")]
+pub(crate) mod share;
+mod transfer;
+#[cfg(feature = "s3")]
+mod upload;
+
+pub use image::{BuiltImage, Image};
+#[cfg(feature = "s3")]
+pub use remote::Remote;
+#[cfg(feature = "s3")]
+pub use upload::{UploadOutcome, Uploaded};

@@ -1,0 +1,165 @@
+//! HTTP requests that are tried again, with back-off, while the failure may pass.
+
+use std::hash::BuildHasher;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ureq::http::{self, HeaderMap};
+
+use crate::cancel::POLL;
+use crate::event::Events;
+use crate::{Cancel, Error, ErrorKind, Result, tarball, text};
+
+const DEFAULT_ATTEMPTS: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// The most that is read of an answer that is not saved to a file.
+const MAX_REPLY_BYTES: u64 = 1 << 16;
+
+#[derive(Clone)]
+pub(super) struct Transfer {
+    agent: ureq::Agent,
+    pub cancel: Cancel,
+    pub events: Events,
+}
+
+pub(super) struct Request<'a> {
+    pub method: &'static str,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: &'a [u8],
+    /// The file for the body of a success.
+    pub save_to: Option<&'a Path>,
+    pub follows_redirects: bool,
+    pub uses_proxy: bool,
+}
+
+impl Request<'_> {
+    pub fn new(method: &'static str) -> Self {
+        Self { method, headers: Vec::new(), body: &[], save_to: None, follows_redirects: false, uses_proxy: true }
+    }
+}
+
+pub(super) struct Reply {
+    pub status: u16,
+    #[cfg_attr(not(feature = "s3"), expect(dead_code, reason = "only S3's headers matter"))]
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    /// The code of an S3 error. The rest of such an answer can repeat the request's credentials.
+    pub fn code(&self) -> Option<&str> {
+        let (_, error) = str::from_utf8(&self.body).ok()?.split_once("<Error>")?;
+        let (code, _) = error.split_once("<Code>")?.1.split_once("</Code>")?;
+        code.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(code)
+    }
+
+    /// S3 can report a failure after it has sent 200.
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status) && self.code().is_none()
+    }
+
+    pub fn describe(&self) -> String {
+        let reason = || http::StatusCode::from_u16(self.status).ok()?.canonical_reason();
+        format!("the server answered {} {}", self.status, self.code().or_else(reason).unwrap_or_default())
+    }
+
+    fn may_pass(&self) -> bool {
+        const CODES: [&str; 5] =
+            ["BadDigest", "ConditionalRequestConflict", "InternalError", "RequestTimeout", "SlowDown"];
+        matches!(self.status, 408 | 429 | 500 | 502..=504) || self.code().is_some_and(|code| CODES.contains(&code))
+    }
+}
+
+impl Transfer {
+    pub fn new(cancel: &Cancel, events: &Events) -> Self {
+        Self { agent: crate::http::agent(), cancel: cancel.clone(), events: events.clone() }
+    }
+
+    /// Gives the first answer that another attempt would not change. Messages call the URL `name`.
+    pub fn send(&self, name: &str, url: impl Fn() -> Result<String>, request: &Request) -> Result<Reply> {
+        let chosen = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.trim().parse().ok());
+        let (attempts, mut attempt, mut pause) = (chosen.unwrap_or(DEFAULT_ATTEMPTS), 1, FIRST_PAUSE);
+        loop {
+            self.cancel.check()?;
+            let cause = match self.attempt(&url()?, request) {
+                Ok(reply) if reply.may_pass() => reply.describe(),
+                Err(error) if error.kind() == ErrorKind::Network => error.to_string(),
+                Err(error) => return Err(self.cancel.check().err().unwrap_or(error.at(name))),
+                Ok(reply) => return Ok(reply),
+            };
+            if attempt >= attempts {
+                return Err(Error::new(
+                    ErrorKind::Network,
+                    format!("{name}: {cause} (attempt {attempt} of {attempts})"),
+                )
+                .with_hint("check the address and the network, and run the command again"));
+            }
+            self.events.warn(format!("{name}: {cause}; trying again"));
+            // Jobs that failed together should not come back together.
+            let jitter = (std::hash::RandomState::new().hash_one(attempt) % 500) as f64 / 1000.0;
+            sleep(pause.mul_f64(0.75 + jitter), &self.cancel)?;
+            (attempt, pause) = (attempt + 1, LONGEST_PAUSE.min(pause * 2));
+        }
+    }
+
+    fn attempt(&self, url: &str, request: &Request) -> Result<Reply> {
+        let start = http::Request::builder().method(request.method).uri(url);
+        let head = request.headers.iter().fold(start, |head, (name, value)| head.header(*name, value));
+        let response = match request.method {
+            "PUT" | "POST" => self.run(head.body(request.body), request)?,
+            _ => self.run(head.body(()), request)?,
+        };
+        let (head, body) = response.into_parts();
+        let mut reply = Reply { status: head.status.as_u16(), headers: head.headers, body: Vec::new() };
+        let mut body = body.into_reader();
+        match request.save_to.filter(|_| reply.is_success()) {
+            Some(path) => self.copy(&mut body, &mut fs_err::File::create(path)?)?,
+            None => self.copy(&mut body.take(MAX_REPLY_BYTES), &mut reply.body)?,
+        }
+        Ok(reply)
+    }
+
+    fn run(
+        &self,
+        message: http::Result<http::Request<impl ureq::AsSendBody>>,
+        request: &Request,
+    ) -> Result<http::Response<ureq::Body>> {
+        let malformed = || Error::usage("this cannot be sent as a request").with_hint("check the URL's spelling");
+        let config = self.agent.configure_request(message.map_err(|_| malformed())?).http_status_as_error(false);
+        let config = if request.follows_redirects { config } else { config.max_redirects(0) };
+        let config = if request.uses_proxy { config } else { config.proxy(None) };
+        self.agent.run(config.build()).map_err(|error| match error {
+            // Their texts can hold the URL.
+            ureq::Error::BadUri(_) | ureq::Error::Http(_) => malformed(),
+            error => Error::new(ErrorKind::Network, error.to_string()),
+        })
+    }
+
+    fn copy(&self, body: &mut impl Read, into: &mut impl Write) -> Result<()> {
+        let (mut buffer, mut total) = (vec![0; 1 << 16], 0);
+        loop {
+            self.cancel.check()?;
+            let cut_short = |error| Error::new(ErrorKind::Network, format!("cut short after {total} bytes ({error})"));
+            let count = body.read(&mut buffer).map_err(cut_short)?;
+            total += count as u64;
+            match count {
+                0 => return Ok(()),
+                _ if total > tarball::MAX_BYTES => {
+                    return Err(Error::audit(format!("over the limit of {}", text::size(tarball::MAX_BYTES))));
+                }
+                _ => into.write_all(&buffer[..count])?,
+            }
+        }
+    }
+}
+
+pub(super) fn sleep(time: Duration, cancel: &Cancel) -> Result<()> {
+    let started = Instant::now();
+    while started.elapsed() < time {
+        cancel.check()?;
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}

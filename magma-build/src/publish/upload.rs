@@ -1,0 +1,136 @@
+//! Publishing a package under a name that then never stands for other bytes.
+//!
+//! Three objects are written, in this order: `NAME.claim`, which only the first writer can create,
+//! the tarball, and `NAME.sha256`, which tells readers that the tarball is whole.
+
+use serde::Serialize;
+
+use super::s3::Client;
+use super::transfer::Transfer;
+use super::{Remote, download};
+use crate::{Builder, Error, ErrorKind, Package, Result, digest, package};
+
+/// The header that gives the manifest's `inputs` without a download.
+pub(super) const INPUTS_HEADER: &str = "x-amz-meta-inputs";
+
+/// What became of a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum UploadOutcome {
+    /// It passed the audit, and nothing was sent.
+    DryRun,
+    /// It is published now.
+    Uploaded,
+    /// The same bytes were published before.
+    AlreadyThere,
+}
+
+/// One package of an upload. The fields are the keys of `upload --json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Uploaded {
+    /// The package's file name.
+    pub package: String,
+    /// Its `s3://` URL.
+    pub url: String,
+    /// Its SHA-256.
+    pub sha256: String,
+    /// What became of it.
+    pub outcome: UploadOutcome,
+}
+
+impl Builder {
+    /// Audits all of `packages`, and then publishes each under its file name, if `remote` says to
+    /// [`publish`](Remote::publish). A dry run needs neither credentials nor a network.
+    ///
+    /// Other bytes under a name fail with [`ErrorKind::Conflict`]. After any failure, the same call
+    /// goes on where it stopped.
+    pub fn upload(&self, packages: &[Package], remote: &Remote) -> Result<Vec<Uploaded>> {
+        let mut uploads: Vec<Uploaded> = Vec::new();
+        for package in packages {
+            self.cancel.check()?;
+            let (name, sha256) = (file_name(package)?, package.sha256()?);
+            if uploads.iter().any(|earlier| earlier.package == name && earlier.sha256 != sha256) {
+                return Err(Error::usage(format!("two different packages are named {name}"))
+                    .with_hint("build one of them with another --build-number or --name"));
+            }
+            self.events.status(format!("auditing {name}"));
+            package.verify()?;
+            uploads.push(Uploaded { url: remote.url(&name), package: name, sha256, outcome: UploadOutcome::DryRun });
+        }
+        if remote.publish {
+            let client = Client::new(remote, Transfer::new(&self.cancel, &self.events))?;
+            for (upload, package) in uploads.iter_mut().zip(packages) {
+                upload.outcome = publish(&client, package, &upload.sha256, remote.force)?;
+            }
+        }
+        Ok(uploads)
+    }
+}
+
+fn file_name(package: &Package) -> Result<String> {
+    let name = package.path().file_name().and_then(|name| name.to_str());
+    name.filter(|name| !name.contains(char::is_control))
+        .map(str::to_owned)
+        .ok_or_else(|| Error::usage(format!("{:?} cannot name an object", package.path())).with_hint("rename the file"))
+}
+
+/// The checksum in the small object `name`, if that exists.
+fn read_checksum(client: &Client, name: &str) -> Result<Option<String>> {
+    client.read(name)?.map(|reply| download::checksum_of(&client.url(name), &reply)).transpose()
+}
+
+/// `package` has been audited, and has the checksum `sha256`.
+pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: bool) -> Result<UploadOutcome> {
+    let name = &file_name(package)?;
+    let (claim, checksum) = (format!("{name}.claim"), format!("{name}.sha256"));
+    let line = package::checksum_line(package.path(), sha256);
+    let mut is_sent = false;
+    if force {
+        client.write(&claim, line.as_bytes(), Vec::new())?;
+    } else {
+        let published = read_checksum(client, &checksum)?;
+        if published.as_ref().is_some_and(|published| published != sha256) {
+            return Err(taken(client, name, "is published with other bytes"));
+        }
+        if let Some(object) = client.head(name)? {
+            let size = fs_err::metadata(package.path())?.len().to_string();
+            // With no checksum beside it, it is another tool's, or an upload that was cut off.
+            is_sent = object.header("content-length") == Some(&size)
+                && (published.is_some() || hash_of_object(client, name)? == sha256);
+            if !is_sent {
+                return Err(taken(client, name, "is published with other bytes"));
+            }
+            if published.is_some() {
+                return Ok(UploadOutcome::AlreadyThere);
+            }
+        }
+        // Two writers of the same bytes may both go on, since neither can harm the other.
+        if client.write(&claim, line.as_bytes(), vec![("if-none-match", "*".into())])?.is_none()
+            && read_checksum(client, &claim)?.as_deref() != Some(sha256)
+        {
+            return Err(taken(client, name, "is claimed by another upload, for other bytes"));
+        }
+    }
+    let acl = || client.remote.acl.iter().map(|acl| ("x-amz-acl", acl.clone()));
+    if !is_sent {
+        client.transfer.events.status(format!("uploading {}", client.url(name)));
+        let inputs = Some(package.manifest().inputs.clone()).filter(|inputs| digest::is_hex(inputs, 64));
+        let headers = acl().chain(inputs.map(|inputs| (INPUTS_HEADER, inputs))).collect();
+        client.send_file(name, package.path(), sha256, headers)?;
+    }
+    client.write(&checksum, line.as_bytes(), acl().collect())?;
+    Ok(UploadOutcome::Uploaded)
+}
+
+fn hash_of_object(client: &Client, name: &str) -> Result<String> {
+    let copy = tempfile::NamedTempFile::new()?;
+    client.download(name, copy.path())?;
+    Ok(digest::of_file(copy.path())?)
+}
+
+pub(super) fn taken(client: &Client, name: &str, how: &str) -> Error {
+    Error::new(ErrorKind::Conflict, format!("{} {how}", client.url(name)))
+        .with_hint("raise --build-number to publish under a new name, or replace it with `upload --force`")
+}
