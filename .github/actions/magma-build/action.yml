@@ -1,0 +1,62 @@
+name: magma-build
+description: Puts magma-build on the PATH, and builds one target of a magma-build.toml
+
+inputs:
+  target:
+    description: The target to build; with none, the program is only installed
+    default: ""
+  config:
+    description: The configuration file
+    default: magma-build.toml
+  remote:
+    description: s3://BUCKET/PREFIX to take the package from, if it was built from the same inputs
+    default: ""
+  publish:
+    description: With "true", upload to the remote; of several jobs that want the package, one builds
+    default: "false"
+  acl:
+    description: The canned ACL of what is published, such as public-read
+    default: ""
+
+outputs:
+  package:
+    description: The tarball's path; its .sha256 file is beside it
+    value: ${{ steps.build.outputs.package }}
+
+# Inputs reach the scripts as variables, never as part of their text.
+runs:
+  using: composite
+  steps:
+    - id: program
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh" key'
+    - uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/magma-build/bin
+        key: magma-build-program-${{ steps.program.outputs.key }}
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh"'
+
+    - if: inputs.target != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/magma-build/cache/steps
+        key: magma-build-steps-${{ inputs.target }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: magma-build-steps-${{ inputs.target }}/
+    - id: build
+      if: inputs.target != ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/build.sh"'
+      env:
+        MAGMA_BUILD_CACHE: ${{ runner.temp }}/magma-build/cache
+        TARGET: ${{ inputs.target }}
+        CONFIG: ${{ inputs.config }}
+        REMOTE: ${{ inputs.remote }}
+        PUBLISH: ${{ inputs.publish }}
+        ACL: ${{ inputs.acl }}
+    # Also after a failure or a timeout, so that the next run continues.
+    - if: always() && inputs.target != '' && steps.build.outputs.outcome != 'downloaded'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/magma-build/cache/steps
+        key: magma-build-steps-${{ inputs.target }}/${{ github.run_id }}-${{ github.run_attempt }}
