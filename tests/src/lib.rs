@@ -4,6 +4,7 @@ pub mod kernels;
 mod platform;
 pub mod processes;
 mod run;
+pub mod s3;
 mod sandbox;
 pub mod server;
 mod stand_in;

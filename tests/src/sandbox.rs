@@ -12,12 +12,19 @@ use crate::{Cmd, tools};
 
 /// What the developer's shell may have set, and a test must set for itself.
 const HIDDEN: &[&str] = &[
+    "AWS_ACCESS_KEY_ID",
+    "AWS_EC2_METADATA_DISABLED",
+    "AWS_ENDPOINT_URL_S3",
+    "AWS_MAX_ATTEMPTS",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
     "CUDA_ARCH_LIST",
     "CUDA_HOME",
     "CUDA_PATH",
     "CXX",
     "DESIRED_CUDA",
     "DESIRED_ROCM",
+    "DRY_RUN",
     "LD_LIBRARY_PATH",
     "MKLROOT",
     "PYTORCH_ROCM_ARCH",
