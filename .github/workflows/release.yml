@@ -14,6 +14,7 @@ on:
       - examples/pytorch/**
       - licenses/**
       - magma-build/**
+      - magma-smoke/**
       - patches/**
   pull_request:
     paths: *paths

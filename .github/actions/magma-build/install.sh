@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../../.."
 
 if [ "${1:-}" = key ]; then
   # The system's release is in it, since the program needs that C library.
-  key=$(find -L /etc/os-release Cargo.toml Cargo.lock magma-build -type f ! -path '*/dist/*' -print0 |
+  key=$(find -L /etc/os-release Cargo.toml Cargo.lock magma-build magma-smoke -type f ! -path '*/dist/*' -print0 |
     LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum)
   echo "key=$(uname -m)-${key%% *}" >>"$GITHUB_OUTPUT"
   exit
