@@ -5,15 +5,17 @@ use magma_build_tests::{Sandbox, tools};
 #[test]
 fn cargo_build_makes_the_packages_in_that_folder_only_and_once() {
     let sandbox = Sandbox::shared();
-    // A copy keeps the checkout clean. Linking the inner target folder to the outer one of this
-    // run, and reusing a folder between runs, saves compiling the dependencies twice more.
+    // A copy keeps the checkout clean. Its two target folders start with this run's compiled
+    // dependencies, which saves compiling them twice more.
     let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")
         if [ ! -d "$target/outer" ]; then
             for folder in outer outer/packager; do
                 mkdir -p "$target/$folder/debug"
-                cp -a "$target/debug/"{.fingerprint,build} "$target/$folder/debug/"
-                mkdir "$target/$folder/debug/deps"
-                find "$target/debug/deps" \( -name 'lib*' -o -name '*.d' \) ! -name '*magma*' -exec cp -at "$target/$folder/debug/deps" {} +
+                for part in .fingerprint build deps; do
+                    mkdir "$target/$folder/debug/$part"
+                    find "$target/debug/$part" -mindepth 1 -maxdepth 1 ! -name '*magma*' ! -name 'e2e*' \
+                        -exec cp -at "$target/$folder/debug/$part" {} +
+                done
             done
         fi"#;
     let target = tools::target_folder().parent().unwrap().to_owned();

@@ -1,18 +1,22 @@
 //! `--launcher`: a compiler cache gives hits from another folder, and changes no byte.
 
+use magma_build_tests::s3::{BUCKET, S3Server};
 use magma_build_tests::{Cmd, Platform, Sandbox, TINY, kernels, tools};
 
-/// An sccache daemon of the test's own, on a socket in the sandbox.
+/// An sccache daemon of the test's own, on a socket in the sandbox, that stores in an S3 server.
 struct Sccache<'a> {
     home: &'a Sandbox,
-    settings: Vec<(&'static str, String)>,
+    s3: &'a S3Server,
 }
 
 impl Sccache<'_> {
     fn set_up(&self, command: Cmd) -> Cmd {
-        let command =
-            command.env("SCCACHE_SERVER_UDS", self.home.path("socket")).env("SCCACHE_DIR", self.home.path("sccache"));
-        self.settings.iter().fold(command, |command, (name, value)| command.env(name, value))
+        let command = self.s3.environment(command).env("SCCACHE_SERVER_UDS", self.home.path("socket"));
+        let command = command.env("SCCACHE_BUCKET", BUCKET).env("SCCACHE_ENDPOINT", &self.s3.endpoint);
+        command
+            .env("SCCACHE_REGION", "us-east-1")
+            .env("SCCACHE_S3_USE_SSL", "false")
+            .env("AWS_EC2_METADATA_DISABLED", "true")
     }
 
     fn run(&self, arguments: &str) -> Cmd {
@@ -27,9 +31,10 @@ impl Drop for Sccache<'_> {
 }
 
 #[test]
-fn sccache_hits_for_host_and_cuda_files() {
+fn sccache_hits_for_host_and_cuda_files_through_s3() {
     let home = Sandbox::shared();
-    let sccache = Sccache { home: &home, settings: Vec::new() };
+    let s3 = S3Server::start();
+    let sccache = Sccache { home: &home, s3: &s3 };
     let builds = [Sandbox::cold(), Sandbox::cold()].map(|sandbox| {
         sccache.run("--stop-server").run();
         sccache.run("--start-server").ok();
@@ -37,6 +42,7 @@ fn sccache_hits_for_host_and_cuda_files() {
             sccache.set_up(sandbox.magma_build("build --launcher sccache").words(&Platform::Cuda.tiny())).ok().stdout;
         (sandbox.sha256(package.trim()), sccache.run("--show-stats --stats-format json").ok().json())
     });
+    assert!(!s3.keys().is_empty());
     let stats = &builds[1].1["stats"];
     for kind in ["C/C++", "PTX", "CUBIN"] {
         assert!(stats["cache_hits"]["counts"][kind].as_u64().unwrap_or(0) > 0, "{kind}: {stats}");

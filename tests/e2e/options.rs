@@ -112,13 +112,14 @@ fn pytorch_example() -> PathBuf {
     tools::repository().join("examples/pytorch/magma-build.toml")
 }
 
-/// The example without its images and upstream's archive, which tests may not reach.
+/// The example without its images and upstream's archive, which tests may not reach. The routines
+/// bring in the files that its patches change.
 fn build_pytorch_cell(sandbox: &Sandbox, flags: &str) -> usize {
     let example = sandbox.read(pytorch_example());
     let kept =
         example.lines().filter(|line| !["container", "source", "sha256"].iter().any(|key| line.starts_with(key)));
     sandbox.write("magma-build.toml", kept.collect::<Vec<_>>().join("\n"));
-    sandbox.manifest(&sandbox.build(&format!("{flags} {TINY},magma_get_dgetrf_batched_nbparam"))).archs.len()
+    sandbox.manifest(&sandbox.build(&format!("{flags} {TINY},magma_get_dgetrf_batched_nbparam,dtrevc3_mt"))).archs.len()
 }
 
 #[test]

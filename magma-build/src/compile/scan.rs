@@ -1,6 +1,7 @@
 //! What a source file includes, read from its text, so that its cache key is known before any
 //! compiler runs. Conditions are ignored: too many inputs can only cost a recompilation.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -60,10 +61,10 @@ impl Scanner {
         let mut reached: BTreeMap<PathBuf, Arc<File>> = BTreeMap::new();
         let mut queue = vec![PathBuf::from(source)];
         while let Some(path) = queue.pop() {
-            if !reached.contains_key(&path) {
-                let file = self.file(&path)?;
-                queue.extend(file.includes.iter().filter_map(|name| self.resolve(&path, name)));
-                reached.insert(path, file);
+            if let Entry::Vacant(entry) = reached.entry(path) {
+                let file = self.file(entry.key())?;
+                queue.extend(file.includes.iter().filter_map(|name| self.resolve(entry.key(), name)));
+                entry.insert(file);
             }
         }
         let computed = reached.values().any(|file| file.has_computed_include);

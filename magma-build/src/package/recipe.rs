@@ -73,7 +73,7 @@ pub(crate) fn read(root: &Path, name: &str, local: impl FnOnce(&Recipe) -> Resul
         };
     }
     if target.recipe.blas != stored.recipe.blas
-        || matches!(target.blas, Blas::OpenBlas) != (stored.recipe.blas == "openblas")
+        || matches!(target.blas, Blas::Open) != (stored.recipe.blas == "openblas")
     {
         return Err(must_name(&stored.recipe.blas, "--blas"));
     }

@@ -10,7 +10,7 @@ macro_rules! builtin {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../patches/", $name, ".patch")))),*] };
 }
 
-const BUILTIN: &[(&str, &str)] = builtin!("c-headers", "cuda-13-clock-rate", "batched-lu-block-16");
+const BUILTIN: &[(&str, &str)] = builtin!("c-headers", "cuda-13-clock-rate", "batched-lu-block-16", "no-exceptions");
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Patch {

@@ -97,7 +97,7 @@ impl<'a> Layers<'a> {
         let tools_env = if container.is_some() { &Environment::default() } else { self.env };
         let toolkit = self.toolkit(backend, tools_env)?;
         let container = container.map(|name| with_version(name, toolkit.version)).transpose()?;
-        let blas = all.get("blas").map_or(Ok(Blas::OpenBlas), |setting| blas(setting, tools_env))?;
+        let blas = all.get("blas").map_or(Ok(Blas::Open), |setting| blas(setting, tools_env))?;
         let recipe = self.recipe(backend, archs, &blas)?;
         let target = Target {
             name,
@@ -156,7 +156,7 @@ impl<'a> Layers<'a> {
             openmp: self.on("openmp"),
             sparse: self.on("sparse"),
             blas: match blas {
-                Blas::OpenBlas => "openblas".into(),
+                Blas::Open => "openblas".into(),
                 Blas::Mkl { .. } => "mkl".into(),
                 Blas::Library(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             },
@@ -241,7 +241,7 @@ fn magma_imports(file: &Path) -> Result<Vec<String>> {
 
 fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
     setting.parse(|text| match text.to_lowercase().as_str() {
-        "openblas" => Ok(Blas::OpenBlas),
+        "openblas" => Ok(Blas::Open),
         "mkl" => Ok(Blas::Mkl { root: env.get("MKLROOT").map(|root| root.path(&root.text())).transpose()? }),
         _ => {
             let file = PathBuf::from(text).file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -75,8 +75,11 @@ pub(crate) struct Toolkit {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Blas {
-    OpenBlas,
-    Mkl { root: Option<PathBuf> },
+    /// OpenBLAS.
+    Open,
+    Mkl {
+        root: Option<PathBuf>,
+    },
     Library(PathBuf),
 }
 

@@ -23,7 +23,7 @@ impl Lapack {
     pub(super) fn find(target: &Target, runner: &Runner, context: &Context) -> Result<Self> {
         let recipe = &target.recipe;
         Ok(match &target.blas {
-            Blas::OpenBlas => {
+            Blas::Open => {
                 Self { libraries: words![if recipe.ilp64 { "openblas64" } else { "openblas" }], ..Self::default() }
             }
             Blas::Mkl { root } => {
@@ -76,7 +76,7 @@ impl Toolchain<'_> {
     /// nobody named it, it is not looked for.
     pub(super) fn check_lapack(&mut self, folder: &Path, context: &Context) -> Result<()> {
         let recipe = &self.target.recipe;
-        let was_named = self.target.blas != Blas::OpenBlas;
+        let was_named = self.target.blas != Blas::Open;
         if !recipe.shared && !was_named {
             return Ok(());
         }

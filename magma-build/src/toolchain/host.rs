@@ -110,7 +110,7 @@ impl Toolchain<'_> {
         let macros =
             words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.vendor.macros(self.toolkit.version)];
         // Naming the system's own folder would change the order in which it is searched.
-        let toolkit = (self.toolkit.include != PathBuf::from("/usr/include")).then_some("toolkit-include");
+        let toolkit = (self.toolkit.include != *"/usr/include").then_some("toolkit-include");
         let folders = words![..self.include_folders(sparse), ..toolkit];
         words![
             "-O3",
