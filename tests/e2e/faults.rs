@@ -143,7 +143,7 @@ fn a_compiler_killed_for_memory_is_tried_again_with_fewer_jobs() {
     build("once", &format!("mkdir {} 2>/dev/null", sandbox.path("killed").display()))
         .ok()
         .says(&["was killed", "1 at a time"]);
-    build("always", "true").fails(1, &["control/magma_timer.cpp", "for memory"]);
+    build("always", "true").words("--out other").fails(1, &["control/magma_timer.cpp", "for memory"]);
 }
 
 /// The program, with its own view of the file system as `mounts` changes it.

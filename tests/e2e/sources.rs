@@ -112,20 +112,25 @@ fn a_git_commit_builds_and_one_that_was_never_generated_is_explained(platform: P
         .fails(1, &["has no CMake.src.", "generate step was not run", "make generate"]);
 }
 
-magma_build_tests::on_both_platforms!(a_git_commit_builds_and_one_that_was_never_generated_is_explained);
-
-#[test]
-fn a_folder_is_labelled_with_its_own_version_and_left_untouched() {
+fn a_folder_is_labelled_with_its_own_version_and_left_untouched(platform: Platform) {
     let sandbox = Sandbox::shared();
     unpack_source(&sandbox);
     let header = sandbox.read("magma/include/magma_types.h").replace("VERSION_MICRO 0", "VERSION_MICRO 7");
     sandbox.write("magma/include/magma_types.h", &header);
-    let flags = format!("--arch sm_90 --toolkit '{}' --routines dlacpy --source magma", tools::cuda_12().display());
+    let flags = format!("{} --source magma", platform.tiny());
     sandbox.magma_build("build").words(&flags).fails(1, &["the source is MAGMA 2.9.7", "--magma-version 2.9.7"]);
-    let package = sandbox.build(&format!("{flags} --magma-version 2.9.7 --patch builtin:c-headers"));
-    assert!(package.ends_with("magma-cuda129-dlacpy-2.9.7-1.tar.bz2"));
+    let patches = "--patch builtin:c-headers --patch builtin:cuda-13-clock-rate";
+    let package = sandbox.build(&format!("{flags} --magma-version 2.9.7 {patches}"));
+    assert!(package.to_string_lossy().ends_with("-dlacpy-2.9.7-1.tar.bz2"));
+    let version = platform.run_c_program(&sandbox, &sandbox.unpack(&package, "p"), "version", "".as_ref());
+    assert_eq!(version, "MAGMA 2.9.7, 32-bit integers\n");
     assert_eq!(sandbox.read("magma/include/magma_types.h"), header);
 }
+
+magma_build_tests::on_both_platforms!(
+    a_git_commit_builds_and_one_that_was_never_generated_is_explained,
+    a_folder_is_labelled_with_its_own_version_and_left_untouched,
+);
 
 #[test]
 fn a_patch_that_does_not_fit_names_its_file_and_hunk() {

@@ -103,6 +103,8 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Cmd {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("MAGMA_BUILD_CACHE", &self.cache).envs(tools::environment());
+        // Should a test ever fall back on upstream's archive, it must not leave this machine for it.
+        command.env("MAGMA_BUILD_UPSTREAM_URL", "http://127.0.0.1:1/magma-{version}.tar.gz");
         for name in HIDDEN {
             command.env_remove(name);
         }

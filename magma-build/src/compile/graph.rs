@@ -72,8 +72,7 @@ impl<'a> Graph<'a> {
             _ if step.reads_source => unit_digest.to_owned(),
             _ => String::new(),
         };
-        // The fingerprint stands for the compiler, wherever it is installed.
-        let script = step.script.replace(&self.toolchain.cxx(), "c++");
+        let script = self.toolchain.without_locations(&step.script);
         let key = digest::of_fields(
             [&self.salt, &script, &source].into_iter().chain(step.inputs.iter().map(|input| &keys[input])),
         );

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::context::Context;
 use crate::runner::{Runner, Tool};
 use crate::{Error, ErrorKind, Result, http};
 
@@ -13,7 +14,7 @@ pub(super) fn has_apt() -> bool {
 }
 
 /// The Debian mirror to use, if the user named one or the machine runs Debian.
-pub(super) fn mirror(host: &Runner) -> Result<Option<String>> {
+pub(super) fn mirror(context: &Context) -> Result<Option<String>> {
     if let Some(mirror) = std::env::var("MAGMA_BUILD_DEBIAN_MIRROR").ok().filter(|url| !url.is_empty()) {
         return Ok(Some(mirror));
     }
@@ -29,7 +30,9 @@ pub(super) fn mirror(host: &Runner) -> Result<Option<String>> {
         "--format",
         "$(RELEASE) $(COMPONENT) $(REPO_URI)",
     ]);
-    let targets = host.answer(&query)?.unwrap_or_default();
+    // apt needs room for temporary files even for this.
+    let scratch = context.cache.scratch()?;
+    let targets = context.host().answer(&query.env("TMPDIR", scratch.path()))?.unwrap_or_default();
     let suites = [field("VERSION_CODENAME=").unwrap_or("sid"), "sid", "unstable", "testing", "stable"];
     let mut mirrors: Vec<_> = suites
         .iter()

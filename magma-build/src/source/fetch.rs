@@ -7,7 +7,7 @@ use crate::cache::Area;
 use crate::context::Context;
 use crate::data::MAGMA;
 use crate::files::{self, Partial};
-use crate::spec::{Source, Target};
+use crate::spec::{Source, Target, Version};
 use crate::{Error, ErrorKind, Event, Result, digest, http};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2_000_000_000;
@@ -39,10 +39,9 @@ impl Origin {
     }
 }
 
-/// One place that an archive can be downloaded from.
-struct Mirror {
+/// An archive that can be downloaded, and the checksum that it must have.
+struct Archive {
     source: Source,
-    url: String,
     sha256: Option<String>,
 }
 
@@ -52,12 +51,12 @@ pub(crate) fn fetch(target: &Target, context: &Context) -> Result<Origin> {
         Source::Git { url, commit } => {
             Ok(Origin::new(git::fetch(url, commit, context)?, &target.source, commit.clone()))
         }
-        Source::Url(url) => {
-            let mirror = Mirror { source: target.source.clone(), url: url.clone(), sha256: target.sha256.clone() };
-            first_that_answers(&[mirror], target, context)
-        }
-        Source::Default | Source::Upstream | Source::Debian => {
-            first_that_answers(&release_mirrors(target, context)?, target, context)
+        Source::Url(_) | Source::Default | Source::Upstream | Source::Debian => {
+            let folder = context.cache.area(Area::Sources);
+            let _only_downloader = context.cache.lock("sources")?.exclusive(&context.cancel)?;
+            files::remove_abandoned(&folder);
+            let archives = archives(target);
+            cached(&archives, &folder, context)?.map_or_else(|| download_any(&archives, &folder, target, context), Ok)
         }
     }
 }
@@ -82,48 +81,29 @@ fn check(found: &str, expected: Option<&str>) -> Result<()> {
     }
 }
 
-fn release_mirrors(target: &Target, context: &Context) -> Result<Vec<Mirror>> {
-    let version = target.recipe.magma_version;
-    let release = MAGMA.releases.get(&version);
-    let template = std::env::var("MAGMA_BUILD_UPSTREAM_URL").unwrap_or_else(|_| MAGMA.upstream.clone());
-    let upstream = Mirror {
-        source: Source::Upstream,
-        url: template.replace("{version}", &version.to_string()),
-        sha256: release.map(|release| release.upstream_sha256.clone()),
-    };
-    let apt_mirror = if target.source == Source::Upstream { None } else { debian::mirror(&context.host())? };
-    let debian = release.into_iter().flat_map(|release| {
-        release.debian_pool.iter().filter_map(|file| {
-            let url = format!("{}/{file}", apt_mirror.as_ref()?.trim_end_matches('/'));
-            Some(Mirror { source: Source::Debian, url, sha256: release.debian_sha256.clone() })
-        })
-    });
-    // Debian's mirror is only known where apt is Debian's, and there it comes first.
-    let mut mirrors: Vec<_> = debian.chain([upstream]).collect();
-    mirrors.retain(|mirror| target.source == Source::Default || mirror.source == target.source);
-    if mirrors.is_empty() {
-        return Err(Error::new(ErrorKind::Source, "no Debian mirror is known: this machine's apt is not Debian's")
-            .with_hint("set MAGMA_BUILD_DEBIAN_MIRROR to a mirror's URL, or pass --source upstream"));
+/// The archives that would do, best first.
+fn archives(target: &Target) -> Vec<Archive> {
+    let release = MAGMA.releases.get(&target.recipe.magma_version);
+    let debian = release.and_then(|release| release.debian_sha256.clone()).map(|pin| (Source::Debian, Some(pin)));
+    let upstream = (Source::Upstream, release.map(|release| release.upstream_sha256.clone()));
+    let mut pinned: Vec<_> = debian.into_iter().chain([upstream]).collect();
+    match &target.source {
+        Source::Url(_) => pinned = vec![(target.source.clone(), None)],
+        named => pinned.retain(|(source, _)| *named == Source::Default || source == named),
     }
-    if let Some(sha256) = &target.sha256 {
-        // A checksum that is one archive's pin picks that archive.
-        if mirrors.iter().any(|mirror| mirror.sha256.as_ref() == Some(sha256)) {
-            mirrors.retain(|mirror| mirror.sha256.as_ref() == Some(sha256));
-        }
-        mirrors.iter_mut().for_each(|mirror| mirror.sha256 = Some(sha256.clone()));
+    // A checksum that is one archive's pin picks that archive.
+    if target.sha256.is_some() && pinned.iter().any(|(_, pin)| *pin == target.sha256) {
+        pinned.retain(|(_, pin)| *pin == target.sha256);
     }
-    Ok(mirrors)
+    pinned.into_iter().map(|(source, pin)| Archive { source, sha256: target.sha256.clone().or(pin) }).collect()
 }
 
-fn first_that_answers(mirrors: &[Mirror], target: &Target, context: &Context) -> Result<Origin> {
-    let folder = context.cache.area(Area::Sources);
-    let _only_downloader = context.cache.lock("sources")?.exclusive(&context.cancel)?;
-    files::remove_abandoned(&folder);
-    for mirror in mirrors {
-        let Some(sha256) = &mirror.sha256 else { continue };
+fn cached(archives: &[Archive], folder: &Path, context: &Context) -> Result<Option<Origin>> {
+    for archive in archives {
+        let Some(sha256) = &archive.sha256 else { continue };
         let path = folder.join(sha256);
         match digest::of_file(&path) {
-            Ok(found) if found == *sha256 => return Ok(Origin::new(path, &mirror.source, found)),
+            Ok(found) if found == *sha256 => return Ok(Some(Origin::new(path, &archive.source, found))),
             Ok(_) => {
                 context.events.warn("the cached source archive is damaged; downloading it again");
                 fs_err::remove_file(path)?;
@@ -131,6 +111,26 @@ fn first_that_answers(mirrors: &[Mirror], target: &Target, context: &Context) ->
             Err(_) => {}
         }
     }
+    Ok(None)
+}
+
+/// Debian's archive has none where no Debian mirror is known, so upstream comes first there.
+fn urls(archive: &Archive, version: Version, context: &Context) -> Result<Vec<String>> {
+    Ok(match &archive.source {
+        Source::Url(url) => vec![url.clone()],
+        Source::Debian => {
+            let files = MAGMA.releases.get(&version).into_iter().flat_map(|release| &release.debian_pool);
+            let mirror = debian::mirror(context)?;
+            files.filter_map(|file| Some(format!("{}/{file}", mirror.as_ref()?.trim_end_matches('/')))).collect()
+        }
+        _ => {
+            let template = std::env::var("MAGMA_BUILD_UPSTREAM_URL").unwrap_or_else(|_| MAGMA.upstream.clone());
+            vec![template.replace("{version}", &version.to_string())]
+        }
+    })
+}
+
+fn download_any(archives: &[Archive], folder: &Path, target: &Target, context: &Context) -> Result<Origin> {
     if context.offline {
         return Err(Error::new(
             ErrorKind::Source,
@@ -138,38 +138,44 @@ fn first_that_answers(mirrors: &[Mirror], target: &Target, context: &Context) ->
         )
         .with_hint("build once without --offline, or pass --source with the archive's path"));
     }
+    let version = target.recipe.magma_version;
+    let mut hint =
+        "check the network and the checksum, or download the archive and pass its path to --source".to_owned();
     let mut failures = Vec::new();
-    for mirror in mirrors {
-        if let Some(failure) = failures.last() {
-            context.events.warn(format!("{failure}; trying another place"));
+    for archive in archives {
+        let urls = urls(archive, version, context)?;
+        if urls.is_empty() {
+            hint += "; apt names no Debian mirror here, and MAGMA_BUILD_DEBIAN_MIRROR can name one";
         }
-        let what = format!("MAGMA {} from {}", target.recipe.magma_version, http::public_url(&mirror.url));
-        context.events.emit(Event::Download { what, bytes: None, license: "BSD-3-Clause".into() });
-        match download(mirror, &folder, context) {
-            Err(error) if matches!(error.kind(), ErrorKind::Network | ErrorKind::Source) => {
-                failures.push(error.to_string())
+        for url in urls {
+            if let Some(failure) = failures.last() {
+                context.events.warn(format!("{failure}; trying another place"));
             }
-            outcome => return outcome,
+            let what = format!("MAGMA {version} from {}", http::public_url(&url));
+            context.events.emit(Event::Download { what, bytes: None, license: "BSD-3-Clause".into() });
+            match download(archive, &url, folder, context) {
+                Err(error) if matches!(error.kind(), ErrorKind::Network | ErrorKind::Source) => failures.push(error),
+                outcome => return outcome,
+            }
         }
     }
-    Err(Error::new(ErrorKind::Network, format!("cannot get MAGMA's source:\n  {}", failures.join("\n  "))).with_hint(
-        "check the network and the checksum, or download the archive yourself and pass its path to --source",
-    ))
+    let causes: String = failures.iter().map(|failure| format!("\n  {failure}")).collect();
+    Err(Error::new(ErrorKind::Network, format!("cannot get MAGMA's source{causes}")).with_hint(hint))
 }
 
-fn download(mirror: &Mirror, folder: &Path, context: &Context) -> Result<Origin> {
+fn download(archive: &Archive, url: &str, folder: &Path, context: &Context) -> Result<Origin> {
     let scratch = context.cache.scratch()?;
     let file = scratch.path().join("download");
-    if mirror.source == Source::Debian && debian::has_apt() {
-        debian::download(&mirror.url, &file, &context.host())?;
+    if archive.source == Source::Debian && debian::has_apt() {
+        debian::download(url, &file, &context.host())?;
     } else {
-        http::download(&mirror.url, &mut fs_err::File::create(&file)?, MAX_DOWNLOAD_BYTES, &context.cancel)?;
+        http::download(url, &mut fs_err::File::create(&file)?, MAX_DOWNLOAD_BYTES, &context.cancel)?;
     }
-    let url = http::public_url(&mirror.url);
+    let url = http::public_url(url);
     let found = digest::of_file(&file)?;
     super::unpack::check_is_archive(&file, &context.cancel).map_err(|error| error.at(&url))?;
-    check(&found, mirror.sha256.as_deref()).map_err(|error| error.at(&url))?;
-    if mirror.sha256.is_none() {
+    check(&found, archive.sha256.as_deref()).map_err(|error| error.at(&url))?;
+    if archive.sha256.is_none() {
         context
             .events
             .warn(format!("nothing vouches for {url}, so every build downloads it; pin it with --sha256 {found}"));
@@ -179,5 +185,5 @@ fn download(mirror: &Mirror, folder: &Path, context: &Context) -> Result<Origin>
     let mut kept = Partial::new(&path)?;
     std::io::copy(&mut fs_err::File::open(&file)?, kept.writer())?;
     kept.commit()?;
-    Ok(Origin::new(path, &mirror.source, found))
+    Ok(Origin::new(path, &archive.source, found))
 }

@@ -10,7 +10,7 @@ use crate::{Error, Result, text};
 pub(crate) type Native<'a> = &'a dyn Fn() -> Result<Vec<Arch>>;
 
 /// Compiler flags that stand before a name.
-const FLAGS: &[&str] = &[
+pub(super) const FLAGS: &[&str] = &[
     "-gencode",
     "--generate-code",
     "-arch",

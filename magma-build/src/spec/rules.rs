@@ -104,20 +104,12 @@ pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
 }
 
 pub(super) fn check_flag(flag: &str) -> Result<()> {
-    const ARCH_FLAGS: &[&str] = &[
-        "-gencode",
-        "--generate-code",
-        "-arch",
-        "--gpu-architecture",
-        "-code",
-        "--gpu-code",
-        "--offload-arch",
-        "--amdgpu-target",
-    ];
     let refuse = |hint: &str| Err(Error::usage(format!("the flag {flag:?} cannot be used")).with_hint(hint));
     match flag.split(['=', ' ']).next().unwrap_or_default() {
         _ if flag.trim().is_empty() || flag.contains(['\0', '\n']) => refuse("a flag is one line of text"),
-        name if ARCH_FLAGS.contains(&name) => refuse("architectures go after --arch, which takes this spelling too"),
+        name if super::arch_list::FLAGS.contains(&name) => {
+            refuse("architectures go after --arch, which takes this spelling too")
+        }
         "-DMAGMA_ILP64" | "-DMKL_ILP64" => refuse("pass --ilp64, which also records the width in the headers"),
         "-fopenmp" => refuse("pass --openmp, which also tells consumers to link the OpenMP library"),
         "-fno-pic" | "-fno-PIC" | "-fPIE" | "-fpie" => refuse("the libraries are always position-independent"),

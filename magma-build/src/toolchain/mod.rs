@@ -58,6 +58,11 @@ pub(crate) trait Vendor: Sync {
     /// The version that the compiler in `root` is really of, given what `--version` printed.
     fn version(&self, root: &Path, banner: &str, runner: &Runner) -> Result<Option<Version>>;
 
+    /// The folder of the LLVM tools that the compiler in `root` uses.
+    fn llvm(&self, _root: &Path, _runner: &Runner) -> Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
     /// Refuses an architecture that the compiler does not know.
     fn check_archs(&self, target: &Target, toolkit: &Installation, runner: &Runner) -> Result<()>;
 
@@ -126,8 +131,7 @@ impl<'a> Toolchain<'a> {
     pub fn furnish(&self, folder: &Path) -> Result<()> {
         let toolkit = &self.toolkit;
         let links = [("toolkit", &toolkit.root), ("toolkit-include", &toolkit.include), ("toolkit-lib", &toolkit.lib)];
-        let llvm = toolkit.llvm();
-        let llvm = llvm.iter().map(|folder| ("toolkit-llvm", folder));
+        let llvm = toolkit.llvm.iter().map(|folder| ("toolkit-llvm", folder));
         for (name, original) in links.into_iter().chain(llvm).chain(self.lapack.links()) {
             fs_err::os::unix::fs::symlink(original, folder.join(name))?;
         }
@@ -148,7 +152,18 @@ impl<'a> Toolchain<'a> {
 
     /// `tool`, after the compiler cache if there is one.
     fn launch(&self, tool: &str) -> Vec<String> {
-        self.target.launcher.iter().cloned().chain([tool.to_owned()]).collect()
+        let Some(launcher) = &self.target.launcher else { return vec![tool.to_owned()] };
+        // sccache's daemon remembers a compiler by the path that it first saw, and build folders go.
+        let lasting = tool.strip_prefix("toolkit/").map(|within| self.toolkit.root.join(within).display().to_string());
+        vec![launcher.clone(), lasting.unwrap_or_else(|| tool.to_owned())]
+    }
+
+    /// A step's commands as they go into its key: the fingerprint stands for the tools, wherever
+    /// they are installed.
+    pub fn without_locations(&self, script: &str) -> String {
+        script
+            .replace(&self.cxx(), "c++")
+            .replace(&self.toolkit.root.join("bin/").display().to_string(), "toolkit/bin/")
     }
 }
 

@@ -23,13 +23,8 @@ pub(crate) struct Installation {
     pub version: Version,
     /// What the compiler's `--version` prints.
     pub banner: String,
-}
-
-impl Installation {
-    /// The folder of the clang that the compiler driver starts, if it starts one.
-    pub(super) fn llvm(&self) -> Option<PathBuf> {
-        self.banner.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(PathBuf::from)
-    }
+    /// The folder of the clang that the compiler starts, if it starts one.
+    pub llvm: Option<PathBuf>,
 }
 
 pub(super) fn provisionable(backend: Backend) -> Option<Version> {
@@ -106,6 +101,7 @@ fn examine(backend: Backend, root: &Path, runner: &Runner) -> Result<Option<Inst
         lib: lib.and_then(|file| file.parent().map(Path::to_owned)).unwrap_or_else(|| root.join("lib")),
         version,
         banner,
+        llvm: vendor.llvm(root, runner)?,
     }))
 }
 

@@ -47,8 +47,14 @@ impl Vendor for Hip {
         Ok(header.and_then(|header| Version::from_macros(&header, "ROCM_VERSION_", "PATCH")).or_else(of_hip))
     }
 
+    fn llvm(&self, root: &Path, runner: &Runner) -> Result<Option<PathBuf>> {
+        // With an architecture named, hipcc does not go looking for GPUs.
+        let query = Tool::new(root.join("bin/hipcc")).args([steps::ANY_ARCH, "-print-prog-name=clang-offload-bundler"]);
+        Ok(runner.answer(&query)?.and_then(|path| Some(Path::new(path.lines().next_back()?).parent()?.to_owned())))
+    }
+
     fn check_archs(&self, target: &Target, toolkit: &Installation, runner: &Runner) -> Result<()> {
-        let Some(clang) = toolkit.llvm().map(|folder| folder.join("clang")) else { return Ok(()) };
+        let Some(clang) = toolkit.llvm.as_ref().map(|folder| folder.join("clang")) else { return Ok(()) };
         let listing =
             runner.run(&Tool::new(clang).args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"]));
         let listing = listing.map(|output| output.stdout + &output.stderr).unwrap_or_default();

@@ -11,7 +11,7 @@ use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
 pub(super) const PRECOMPILED: &str = "config/kernel.hip";
 const HIPCC: &str = "toolkit/bin/hipcc";
 /// The host side ignores it, but without one hipcc looks for the machine's GPUs.
-const ANY_ARCH: &str = "--offload-arch=gfx906";
+pub(super) const ANY_ARCH: &str = "--offload-arch=gfx906";
 
 fn flags(toolchain: &Toolchain, sparse: bool) -> Vec<String> {
     words![

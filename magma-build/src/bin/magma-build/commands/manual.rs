@@ -27,7 +27,7 @@ impl Generate {
         root.build();
         let mut text = Vec::new();
         match self.what {
-            Document::Bash => clap_complete::generate(Shell::Bash, &mut root, "magma-build", &mut text),
+            Document::Bash => text = bash_completions().into_bytes(),
             Document::Zsh => clap_complete::generate(Shell::Zsh, &mut root, "magma-build", &mut text),
             Document::Fish => clap_complete::generate(Shell::Fish, &mut root, "magma-build", &mut text),
             Document::Man => man_page(&root, &mut text)?,
@@ -36,6 +36,14 @@ impl Generate {
         output::result(String::from_utf8_lossy(&text).trim_end());
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// clap_complete's bash script loses track of subcommands under a name with a hyphen.
+fn bash_completions() -> String {
+    const STAND_IN: &str = "magmabuild";
+    let mut script = Vec::new();
+    clap_complete::generate(Shell::Bash, &mut Cli::command().name(STAND_IN), STAND_IN, &mut script);
+    String::from_utf8_lossy(&script).replace(STAND_IN, "magma-build")
 }
 
 /// The commands that do something, each with its full name and its help.
