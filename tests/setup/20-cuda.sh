@@ -5,11 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . tests/setup/lib.sh
 
-MAGMA_BUILD_CACHE=$tools/cache "${magma_build:?}" build --arch sm_90 --toolkit 13.0 --source debian \
-  --routines dlacpy --out "$tools/cache/first-package"
-for tool in "$tools"/cache/toolchains/{cmake-*/cmake/data/bin/cmake,ninja-*/bin/ninja}; do
-  [ ! -e "$tool" ] || ln -sf "$tool" "$tools/bin/"
-done
+provision --arch sm_90 --toolkit 13.0
 
 once cuda-12.9 conda_install cuda-12.9 cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev \
   libcublas-dev libcusparse-dev
