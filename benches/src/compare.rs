@@ -22,7 +22,8 @@ const fn row(name: &'static str, platform: Platform, archs: &'static str, routin
     Row { name, platform, archs, routines }
 }
 
-const ROWS: [Row; 4] = [
+const ROWS: [Row; 5] = [
+    row("quick", Platform::Cuda, "sm_90", "dlacpy"),
     row("cuda-1", Platform::Cuda, "sm_90", "benchmark"),
     row("cuda-5", Platform::Cuda, "sm_80 sm_86 sm_90 sm_100 sm_120", "benchmark"),
     row("hip-4", Platform::Rocm, "gfx90a gfx942 gfx1030 gfx1100", "benchmark"),

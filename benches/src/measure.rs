@@ -28,7 +28,8 @@ impl Usage {
 
 /// `folders` are those in the sandbox whose size counts.
 pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&str]) -> Usage {
-    let command = platform.shell(sandbox, &format!("TIMEFORMAT='%U %S %R'; {{ time ({script}) >log 2>&1; }} 2>times"));
+    let command =
+        platform.shell(sandbox, &format!("TIMEFORMAT='%U %S %R'; {{ time {{ ({script}) >log 2>&1; }}; }} 2>times"));
     let mut child = command.spawn();
     let size = || {
         let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(sandbox.path(folder))).flatten();
