@@ -52,10 +52,11 @@ fn a_users_own_tree_is_spared_the_known_conflicts() {
 #[test]
 fn a_shared_library_too_large_to_link() {
     let archs = "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90a gfx90c gfx940 gfx941 gfx942 gfx1010 gfx1011 gfx1012 \
-        gfx1013 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103";
+        gfx1013 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103 \
+        gfx803 gfx950 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201";
     let sandbox = Sandbox::empty();
     let plan = |toolkit| sandbox.magma_build(&format!("plan --arch '{archs}' --toolkit {toolkit}"));
-    plan("5.7").fails(2, &["26 architectures would take about", "split the architectures"]);
+    plan("5.7").fails(2, &["34 architectures would take about", "split the architectures"]);
     // The same list fits once the toolkit compresses it.
     plan("6.4").ok();
 }

@@ -18,6 +18,8 @@ const HEADERS_BYTES: f64 = 2.2e6;
 const FIXED_DISK_BYTES: f64 = 200e6;
 /// The cached steps, the objects, the libraries and the tarball, over the libraries alone.
 const DISK_PER_LIBRARY_BYTE: f64 = 4.0;
+/// PTX waits on disk until every front-end run is done; this is its size over one architecture's code.
+const PTX_PER_LIBRARY_BYTE: f64 = 13.0;
 const PACKAGE_PER_LIBRARY_BYTE: f64 = 0.6;
 /// x86-64 code reaches its data through 32-bit offsets, and device code lies between the two.
 pub(super) const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
@@ -76,12 +78,13 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     }
     let calibration = Calibration::load(cache, backend);
     let all_libraries = bytes * f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
+    let ptx = bytes / archs * front_ends * PTX_PER_LIBRARY_BYTE;
     Estimate {
         files: files.len(),
         cpu_seconds: (seconds * calibration.as_ref().map_or(1.0, Calibration::factor)).ceil() as u64,
         calibrated: calibration.is_some(),
         memory_bytes_per_job: limits.job_memory_mib * MIB,
-        disk_bytes: (FIXED_DISK_BYTES + all_libraries * DISK_PER_LIBRARY_BYTE) as u64,
+        disk_bytes: (FIXED_DISK_BYTES + all_libraries * DISK_PER_LIBRARY_BYTE + ptx) as u64,
         library_bytes: bytes as u64,
         package_bytes: (HEADERS_BYTES / 20.0 + all_libraries * PACKAGE_PER_LIBRARY_BYTE) as u64,
     }
