@@ -2,6 +2,7 @@
 //! the toolchains. Arguments choose rows by name; docs/performance.md describes them.
 
 mod measure;
+mod ours;
 mod stock;
 
 use std::collections::BTreeSet;
@@ -10,32 +11,37 @@ use std::process::Command;
 
 use magma_build_tests::{Platform, Sandbox, kernels, tools};
 use measure::{Usage, measure};
+use ours::Ours;
 
 struct Row {
     name: &'static str,
     platform: Platform,
     archs: &'static str,
     routines: &'static str,
+    /// Each is built as the fifth, beside the first four of `archs`.
+    added: &'static [&'static str],
 }
 
-const fn row(name: &'static str, platform: Platform, archs: &'static str, routines: &'static str) -> Row {
-    Row { name, platform, archs, routines }
-}
-
+const CUDA: Row = Row { name: "cuda-1", platform: Platform::Cuda, archs: "sm_90", routines: "benchmark", added: &[] };
 const ROWS: [Row; 5] = [
-    row("quick", Platform::Cuda, "sm_90", "dlacpy"),
-    row("cuda-1", Platform::Cuda, "sm_90", "benchmark"),
-    row("cuda-5", Platform::Cuda, "sm_80 sm_86 sm_90 sm_100 sm_120", "benchmark"),
-    row("hip-4", Platform::Rocm, "gfx90a gfx942 gfx1030 gfx1100", "benchmark"),
-    row("whole", Platform::Cuda, "sm_90", "all"),
+    Row { name: "quick", routines: "dlaset", ..CUDA },
+    CUDA,
+    // sm_89 shares a front-end run that is cached, and sm_75 needs its own.
+    Row { name: "cuda-5", archs: "sm_80 sm_86 sm_90 sm_100 sm_120", added: &["sm_89", "sm_75"], ..CUDA },
+    Row { name: "hip-4", platform: Platform::Rocm, archs: "gfx90a gfx942 gfx1030 gfx1100", added: &["gfx908"], ..CUDA },
+    Row { name: "whole", routines: "all", ..CUDA },
 ];
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    if let Some(unknown) = chosen.iter().find(|name| ROWS.iter().all(|row| row.name != *name)) {
+        eprintln!("there is no row {unknown}; the rows are {}", ROWS.map(|row| row.name).join(", "));
+        std::process::exit(2);
+    }
     let program = program();
     // The whole library takes hours on a small machine, so it runs only when named.
-    for row in ROWS.iter().filter(|row| chosen.contains(&row.name.into()) || chosen.is_empty() && row.routines != "all")
-    {
+    let is_chosen = |row: &&Row| chosen.contains(&row.name.into()) || chosen.is_empty() && row.routines != "all";
+    for row in ROWS.iter().filter(is_chosen) {
         println!("\n{}: {} for {}\n{}", row.name, row.routines, row.archs, Usage::HEADING);
         compare(row, &program);
     }
@@ -52,72 +58,42 @@ fn program() -> PathBuf {
 
 fn compare(row: &Row, program: &Path) {
     let sandbox = Sandbox::cold();
-    std::fs::copy(program, sandbox.path("magma-build")).unwrap();
-    let ours = |label: &str, archs: &str, routines: &str, more: &str| {
-        let toolkit = if row.platform == Platform::Cuda { "13.0" } else { "6.4" };
-        let script = format!(
-            "rm -f package; ./magma-build build --offline --static --toolkit {toolkit} --arch '{archs}' --routines {routines} {more} >package"
-        );
-        let usage = measure(&sandbox, row.platform, &script, &["cache", "dist"]);
-        println!("{}", usage.line(label));
-        usage
-    };
-    let cold = ours("ours, cold", row.archs, row.routines, "--timings=trace.json");
-    let trace = sandbox.trace();
-    let library = sandbox.unpack(sandbox.read("package").trim().as_ref(), "ours").join("lib/libmagma.a");
+    let ours = Ours::new(&sandbox, row.platform, program);
+    let cold = ours.cold("ours, cold", row.archs, row.routines);
+    let library = sandbox.unpack(&cold.package, "ours").join("lib/libmagma.a");
+    // The `tables` example reads these.
+    let kept = tools::target_folder().join("bench").join(row.name);
+    sandbox.shell(r#"mkdir -p "$kept"; cp trace.json ours/lib/libmagma.a "$kept""#).env("kept", kept).ok();
 
-    let files: BTreeSet<_> = trace.iter().filter_map(|step| step["args"]["file"].as_str()).collect();
+    ours.build("ours, nothing changed", row.archs, row.routines, "");
+    ours.packing(row.archs, row.routines);
+    let kernel = if row.platform == Platform::Cuda { "magmablas/dlaset.cu" } else { "magmablas_hip/dlaset.hip.cpp" };
+    sandbox.patch("kernel.patch", kernel, |text| format!("{text}\nint magma_changed = 1;\n"));
+    let patched = ours.build("ours, one kernel file patched", row.archs, row.routines, "--patch kernel.patch");
+    println!("  compiled: {:?}", patched.files().iter().filter(|file| !file.starts_with("lib")).collect::<Vec<_>>());
+    for arch in row.added {
+        let archs: Vec<_> = row.archs.split(' ').take(4).chain([*arch]).collect();
+        let added = ours.build(&format!("ours, {arch} added to four"), &archs.join(" "), row.routines, "");
+        println!("  {:.0}% of the cold build: {}", 100.0 * added.usage.cpu / cold.usage.cpu, added.profile());
+    }
+    let subset = (row.routines == "all").then(|| ours.cold("ours, pytorch routines, cold", row.archs, "pytorch"));
+
+    let files: BTreeSet<_> = cold.files();
     let script = stock::prepare(&sandbox, row.platform, row.archs, &files);
     let stock = measure(&sandbox, row.platform, &script, &["stock", "magma-2.9.0"]);
     println!("{}", stock.line("stock, cold"));
-    println!("  {:.2} times less CPU, {:.2} times less wall time", stock.cpu / cold.cpu, stock.wall / cold.wall);
+    let (cpu, wall) = (stock.cpu / cold.usage.cpu, stock.wall / cold.usage.wall);
+    println!("  ours takes {cpu:.2} times less CPU, and {wall:.2} times less wall time");
+    if let Some(subset) = subset {
+        println!(
+            "  the pytorch routines take {:.1} times less, mostly by leaving files out",
+            stock.cpu / subset.usage.cpu
+        );
+    }
 
     let [ours_code, stock_code] =
         [library, sandbox.path("stock/lib/libmagma.a")].map(|file| kernels::read(&sandbox, row.platform, &file));
     let differences = kernels::differences(&ours_code, &stock_code);
     println!("  {} kernels; those that differ from stock's: {differences:?}", stock_code.len());
-    print_profile(&trace, cold.cpu);
-
-    ours("ours, nothing changed", row.archs, row.routines, "");
-    let kernel = if row.platform == Platform::Cuda { "magmablas/dlacpy.cu" } else { "magmablas_hip/dlacpy.hip.cpp" };
-    sandbox.patch("kernel.patch", kernel, |text| format!("{text}\nint magma_changed = 1;\n"));
-    ours("ours, one kernel file patched", row.archs, row.routines, "--patch kernel.patch");
-    match row.name {
-        "cuda-5" => {
-            let added = ours("ours, sm_89 added", &format!("{} sm_89", row.archs), row.routines, "");
-            println!("  {:.0}% of the cold build", 100.0 * added.cpu / cold.cpu);
-        }
-        "hip-4" => {
-            let added = ours("ours, gfx908 added", &format!("{} gfx908", row.archs), row.routines, "");
-            println!("  {:.0}% of the cold build", 100.0 * added.cpu / cold.cpu);
-        }
-        "whole" => {
-            sandbox.shell("rm -rf cache/steps cache/trees dist").ok();
-            let subset = ours("ours, pytorch routines, cold", row.archs, "pytorch", "");
-            println!(
-                "  {:.1} times less CPU than the whole stock library, mostly by leaving files out",
-                stock.cpu / subset.cpu
-            );
-        }
-        _ => {}
-    }
-    assert!(differences.is_empty(), "machine code differs from the stock build's");
-}
-
-/// Where the processor time went, by kind of step.
-fn print_profile(trace: &[serde_json::Value], total: f64) {
-    let mut kinds = std::collections::BTreeMap::<_, f64>::new();
-    for step in trace {
-        let action = step["args"]["action"].as_str().unwrap();
-        let kind = ["compute_", "sm_", "gfx", "precompile"]
-            .into_iter()
-            .find(|kind| action.starts_with(kind))
-            .unwrap_or(action);
-        *kinds.entry(kind).or_default() += step["args"]["cpu_seconds"].as_f64().unwrap();
-    }
-    kinds.insert("outside the steps", total - kinds.values().sum::<f64>());
-    println!(
-        "  our CPU: {}",
-        kinds.iter().map(|(kind, seconds)| format!("{kind} {seconds:.1} s")).collect::<Vec<_>>().join(", ")
-    );
+    assert!(!stock_code.is_empty() && differences.is_empty(), "machine code differs from the stock build's");
 }

@@ -1,20 +1,20 @@
 //! What one shell script takes, with all of its children.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use magma_build_tests::{Platform, Run, Sandbox};
 
 const POLL: Duration = Duration::from_millis(20);
 const MEMORY_EVERY: u32 = 10;
-const DISK_EVERY: u32 = 150;
+const DISK_EVERY: u32 = 50;
 
 pub struct Usage {
     pub cpu: f64,
     pub wall: f64,
-    /// Sampled, so a short peak can be missed.
+    /// These three are sampled, so a short peak can be missed.
     memory: u64,
-    disk: u64,
+    pub largest_process: u64,
+    pub disk: u64,
 }
 
 impl Usage {
@@ -35,13 +35,15 @@ pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&
         let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(sandbox.path(folder))).flatten();
         entries.flat_map(|entry| entry.metadata()).map(|file| file.len()).sum::<u64>()
     };
-    let (mut memory, mut disk, start) = (0, 0, Instant::now());
+    let (mut memory, mut largest_process, mut disk, start) = (0, 0, 0, Instant::now());
     for round in 0.. {
         if child.try_wait().unwrap().is_some() {
             break;
         }
         if round % MEMORY_EVERY == 0 {
-            memory = memory.max(resident_below(child.id()));
+            let sizes = resident_below(child.id());
+            memory = memory.max(sizes.iter().sum());
+            largest_process = sizes.into_iter().fold(largest_process, u64::max);
         }
         if round % DISK_EVERY == 0 {
             disk = disk.max(size());
@@ -50,14 +52,13 @@ pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&
     }
     assert_eq!(Run::of(child).code, Some(0), "after {:?}:\n{}", start.elapsed(), sandbox.read("log"));
     let times: Vec<f64> = sandbox.read("times").split_whitespace().map(|number| number.parse().unwrap()).collect();
-    Usage { cpu: times[0] + times[1], wall: times[2], memory, disk: disk.max(size()) }
+    Usage { cpu: times[0] + times[1], wall: times[2], memory, largest_process, disk: disk.max(size()) }
 }
 
-fn resident_below(root: u32) -> u64 {
-    let family: HashSet<_> = magma_build_tests::processes::below(root).iter().map(|process| process.id).collect();
-    let resident = |id: &u32| {
+fn resident_below(root: u32) -> Vec<u64> {
+    let kibibytes = |id: u32| {
         let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<u64>().ok())
     };
-    family.iter().filter_map(resident).sum::<u64>() * 1024
+    magma_build_tests::processes::below(root).iter().filter_map(|process| Some(kibibytes(process.id)? * 1024)).collect()
 }

@@ -72,6 +72,7 @@ pub(crate) struct Cuda {
     pub provisioned: Version,
     pub zstd_from: Version,
     pub families: Vec<Vec<u32>>,
+    pub unused_headers: Vec<String>,
     pub generations: BTreeMap<String, Vec<u32>>,
     pub archs: BTreeMap<String, ToolkitRange>,
 }

@@ -58,6 +58,7 @@ pub(crate) struct Job<'a> {
     pub origin: Origin,
     /// The manifest's `inputs`.
     pub inputs: String,
+    outside: String,
     toolchain: Toolchain<'a>,
     context: &'a Context,
     started: Instant,
@@ -86,7 +87,7 @@ impl<'a> Job<'a> {
         ];
         let patches = target.patches.iter().flat_map(|patch| [patch.name.as_str(), &patch.text]);
         let inputs = digest::of_fields(fixed.into_iter().chain(patches));
-        Ok(Self { plan, origin, inputs, toolchain, context, started })
+        Ok(Self { plan, origin, inputs, outside, toolchain, context, started })
     }
 
     pub fn run(&self) -> Result<Built> {
@@ -131,7 +132,7 @@ impl<'a> Job<'a> {
         let work = context.cache.scratch()?;
         let log = context.cache.area(Area::Logs).join(format!("{}-{}.log", target.name, &self.inputs[..12]));
         context.events.status(format!("compiling {}", self.plan.package));
-        let compilation = Compilation::start(&tree, toolchain, store, work.path(), log, context)?;
+        let compilation = Compilation::start(&tree, toolchain, &self.outside, store, work.path(), log, context)?;
         if let Some(shard) = target.shard {
             return compilation.shard(shard).map(|()| None);
         }

@@ -80,6 +80,11 @@ pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
         .collect()
 }
 
+/// A pattern that is written in the code.
+pub(crate) fn pattern(text: &str) -> regex::bytes::Regex {
+    regex::bytes::Regex::new(text).expect("the pattern is valid")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

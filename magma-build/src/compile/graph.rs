@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::scan::{Scanner, outside_inputs};
+use super::scan::Scanner;
 use crate::cache::Store;
 use crate::context::Context;
 use crate::toolchain::{Step, StepKind, Toolchain, Unit};
@@ -16,8 +16,8 @@ pub(super) struct Graph<'a> {
     folder: &'a Path,
     context: &'a Context,
     scanner: Scanner,
-    /// What every key starts from.
-    salt: String,
+    /// The digest of the user's own headers.
+    outside_inputs: &'a str,
     /// Precompiled headers that an earlier round made.
     headers: BTreeSet<String>,
 }
@@ -39,10 +39,15 @@ impl Pending {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(toolchain: &'a Toolchain<'a>, store: &'a Store, folder: &'a Path, context: &'a Context) -> Result<Self> {
+    pub fn new(
+        toolchain: &'a Toolchain<'a>,
+        outside_inputs: &'a str,
+        store: &'a Store,
+        folder: &'a Path,
+        context: &'a Context,
+    ) -> Self {
         let scanner = Scanner::new(folder, toolchain.include_folders(true));
-        let salt = digest::of_fields([&toolchain.fingerprint, &outside_inputs(&toolchain.target.recipe)?]);
-        Ok(Self { toolchain, store, folder, context, scanner, salt, headers: BTreeSet::new() })
+        Self { toolchain, store, folder, context, scanner, outside_inputs, headers: BTreeSet::new() }
     }
 
     pub fn plan(&mut self, units: &[Unit]) -> Result<Pending> {
@@ -52,7 +57,7 @@ impl<'a> Graph<'a> {
             let scan = self.scanner.scan(&unit.source)?;
             let steps = self.toolchain.steps(&Unit { traits: scan.traits, ..unit.clone() });
             for step in &steps {
-                self.add_keys(step, &scan.digest, &mut pending.keys)?;
+                self.add_keys(step, unit, &scan.digest, &mut pending.keys)?;
             }
             files::create_parent(&self.folder.join(unit.object()))?;
             let own = steps.iter().filter(|step| step.kind != StepKind::Header).flat_map(|step| step.outputs.clone());
@@ -63,7 +68,13 @@ impl<'a> Graph<'a> {
     }
 
     /// Steps come after those that they need, so their inputs have keys by now.
-    fn add_keys(&mut self, step: &Step, unit_digest: &str, keys: &mut HashMap<String, String>) -> Result<()> {
+    fn add_keys(
+        &mut self,
+        step: &Step,
+        unit: &Unit,
+        unit_digest: &str,
+        keys: &mut HashMap<String, String>,
+    ) -> Result<()> {
         if step.outputs.iter().all(|output| keys.contains_key(output)) {
             return Ok(());
         }
@@ -73,9 +84,9 @@ impl<'a> Graph<'a> {
             _ => String::new(),
         };
         let script = self.toolchain.without_locations(&step.script);
-        let key = digest::of_fields(
-            [&self.salt, &script, &source].into_iter().chain(step.inputs.iter().map(|input| &keys[input])),
-        );
+        let tools = if unit.is_kernel { &self.toolchain.kernel_fingerprint } else { &self.toolchain.fingerprint };
+        let inputs = step.inputs.iter().map(|input| keys[input].as_str());
+        let key = digest::of_fields([tools, self.outside_inputs, &script, &source].into_iter().chain(inputs));
         keys.extend(step.outputs.iter().map(|output| (output.clone(), digest::of_fields([&key, output]))));
         Ok(())
     }
@@ -106,6 +117,12 @@ impl<'a> Graph<'a> {
     fn restore(&self, file: &str, pending: &Pending) -> Result<bool> {
         let warn = || self.context.events.warn(format!("the cached {file} is damaged; compiling it again"));
         self.store.restore(&pending.keys[file], &self.folder.join(file), warn)
+    }
+
+    /// They are the largest files of a build, and linking needs room.
+    pub fn remove_headers(&mut self) -> Result<()> {
+        let mut headers = std::mem::take(&mut self.headers).into_iter();
+        Ok(headers.try_for_each(|header| fs_err::remove_file(self.folder.join(header)))?)
     }
 
     /// Puts a finished step's outputs in the cache at once, so that a killed build loses none.

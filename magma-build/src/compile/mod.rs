@@ -8,15 +8,18 @@ mod graph;
 pub(crate) mod index;
 mod link;
 mod ninja;
+mod order;
+mod outside;
 mod progress;
 pub(crate) mod routines;
 mod scan;
+mod shortcuts;
 mod sources;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use link::Libraries;
-pub(crate) use scan::outside_inputs;
+pub(crate) use outside::outside_inputs;
 
 use crate::Result;
 use crate::cache::Store;
@@ -42,6 +45,7 @@ impl<'a> Compilation<'a> {
     pub fn start(
         tree: &Tree,
         toolchain: &'a Toolchain<'a>,
+        outside_inputs: &'a str,
         store: &'a Store,
         folder: &'a Path,
         log: PathBuf,
@@ -54,7 +58,8 @@ impl<'a> Compilation<'a> {
         fs_err::os::unix::fs::symlink(Path::new("../..").join(in_cache), folder.join("src"))?;
         let ninja = Ninja::new(toolchain, tools, folder, log, context)?;
         let sources = Sources::list(toolchain, &ninja, folder)?;
-        Ok(Self { toolchain, sources, graph: Graph::new(toolchain, store, folder, context)?, ninja, folder })
+        let graph = Graph::new(toolchain, outside_inputs, store, folder, context);
+        Ok(Self { toolchain, sources, graph, ninja, folder })
     }
 
     /// Makes each unit's object, from the cache where it can.
@@ -87,10 +92,9 @@ impl<'a> Compilation<'a> {
             }
             units = closure.needed(&wanted)?;
         }
+        self.graph.remove_headers()?;
         let libraries = link::link(&units, self.toolchain, &self.ninja, self.folder)?;
-        for spent in ["obj", "config"] {
-            files::remove_folder(&self.folder.join(spent))?;
-        }
+        files::remove_folder(&self.folder.join("obj"))?;
         Ok(libraries)
     }
 

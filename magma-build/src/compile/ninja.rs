@@ -1,12 +1,12 @@
 //! Running steps through the project's CMake project and Ninja.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::costs;
 use super::diagnose::{Failure, diagnose};
+use super::order::{longest_first, turns};
 use super::progress::Progress;
 use super::sources::display;
 use crate::context::Context;
@@ -93,7 +93,7 @@ impl<'a> Ninja<'a> {
         loop {
             let order = longest_first(steps, &left);
             let ranked: Vec<_> = order.iter().map(|position| &steps[*position]).collect();
-            self.configure(&ranked)?;
+            self.configure(&ranked, jobs)?;
             let failure = self.build(&ranked, jobs, &mut |rank, cpu| {
                 left.remove(&order[rank]);
                 progress.advance(ranked[rank], cpu);
@@ -115,16 +115,17 @@ impl<'a> Ninja<'a> {
         }
     }
 
-    fn configure(&self, steps: &[&Step]) -> Result<()> {
+    fn configure(&self, steps: &[&Step], jobs: usize) -> Result<()> {
         files::remove_folder(&self.folder.join("steps"))?;
         let made_here: BTreeSet<_> = steps.iter().flat_map(|step| &step.outputs).collect();
-        let mut declarations = String::new();
+        let (turns, mut declarations) = (turns(steps, jobs), String::new());
         for (rank, step) in steps.iter().enumerate() {
             let id = step_name(rank);
             files::write(&self.folder.join(format!("steps/{id}.sh")), &step.script)?;
             // One that is there already, from the cache or from a failed run, must not look done.
             step.outputs.iter().for_each(|output| drop(std::fs::remove_file(self.folder.join(output))));
-            let inputs = crate::text::join(step.inputs.iter().filter(|input| made_here.contains(input)), " ");
+            let inputs = step.inputs.iter().filter(|input| made_here.contains(input));
+            let inputs = crate::text::join(inputs.chain(turns.get(&step.file).copied()), " ");
             declarations += &format!("magma_step({id} OUTPUTS {} INPUTS {inputs})\n", step.outputs.join(" "));
         }
         files::write(&self.folder.join("steps/all.cmake"), declarations)?;
@@ -212,23 +213,6 @@ impl<'a> Ninja<'a> {
 /// Names that sort as the ranks do.
 fn step_name(rank: usize) -> String {
     format!("{rank:06}")
-}
-
-/// By the cost of the longest chain that each step starts, so that no long file is left for last.
-fn longest_first(steps: &[Step], chosen: &BTreeSet<usize>) -> Vec<usize> {
-    let mut after: HashMap<&String, f64> = HashMap::new();
-    let mut chains = Vec::new();
-    for &id in chosen.iter().rev() {
-        let step = &steps[id];
-        let chain = costs::seconds(step)
-            + step.outputs.iter().filter_map(|output| after.get(output)).fold(0.0, |a, b| b.max(a));
-        for input in &step.inputs {
-            after.entry(input).and_modify(|cost| *cost = cost.max(chain)).or_insert(chain);
-        }
-        chains.push((chain, id));
-    }
-    chains.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    chains.into_iter().map(|(_, id)| id).collect()
 }
 
 /// The sum of what the shell's `times` prints, such as `0m1.25s 0m0.10s`.

@@ -8,34 +8,20 @@ use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
 
-use crate::spec::Recipe;
+use super::shortcuts::{self, Clues};
+use crate::text::pattern;
 use crate::toolchain::Traits;
-use crate::{Error, Result, digest};
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
+use crate::{Result, digest};
 
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|\w)"#));
-static INTERNAL_HEADER_FIRST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?s-u)\A(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/|#include [<"]hip/hip_runtime\.h[>"])*#include "magma_internal\.h""#,
-    )
-});
-static NEEDS_LARGE_HEADERS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?-u)\b(?:cublas|cusparse)[A-Z]|\b(?:CUBLAS|CUSPARSE)_|magmaHalf|__half|half2|f77_|cooperative_groups|mma\.h",
-    )
-});
 
 struct File {
     digest: String,
     includes: Vec<String>,
     /// It includes a file that a macro names, which may be any.
     has_computed_include: bool,
-    starts_with_internal_header: bool,
-    needs_large_headers: bool,
+    clues: Clues,
 }
 
 pub(super) struct Scan {
@@ -74,13 +60,8 @@ impl Scanner {
         let fields =
             reached.iter().flat_map(|(path, file)| [path.as_os_str().as_encoded_bytes(), file.digest.as_bytes()]);
         let digest = digest::of_fields(fields.chain(self.whole_tree.iter().filter(|_| computed).map(String::as_bytes)));
-        // The common headers mention those names only in declarations, which the lean headers cover.
-        let is_common = |path: &Path| path.starts_with("src/include") || path.ends_with("control/magma_internal.h");
-        let traits = Traits {
-            starts_with_internal_header: reached[Path::new(source)].starts_with_internal_header,
-            is_self_contained: !computed
-                && reached.iter().all(|(path, file)| is_common(path) || !file.needs_large_headers),
-        };
+        let clues: Vec<_> = reached.iter().map(|(path, file)| (path.as_path(), &file.clues)).collect();
+        let traits = shortcuts::allowed(&reached[Path::new(source)].clues, (!computed).then_some(&clues));
         Ok(Scan { digest, traits })
     }
 
@@ -98,8 +79,7 @@ impl Scanner {
                 .flatten()
                 .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned())
                 .collect(),
-            starts_with_internal_header: INTERNAL_HEADER_FIRST.is_match(&text),
-            needs_large_headers: NEEDS_LARGE_HEADERS.is_match(&text),
+            clues: Clues::read(path, &text),
         });
         self.files.insert(path.to_owned(), file.clone());
         Ok(file)
@@ -126,31 +106,6 @@ fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// The digest of the headers that the user's flags bring in from outside the source.
-pub(crate) fn outside_inputs(recipe: &Recipe) -> Result<String> {
-    let flags: Vec<_> = recipe.cxx_flags.iter().chain(&recipe.device_flags).map(String::as_str).collect();
-    let mut digests = Vec::new();
-    for (position, flag) in flags.iter().enumerate() {
-        let Some(joined) = ["-I", "-isystem", "-iquote", "-include"].iter().find_map(|name| flag.strip_prefix(name))
-        else {
-            continue;
-        };
-        let path =
-            Path::new(if joined.is_empty() { flags.get(position + 1).copied().unwrap_or_default() } else { joined });
-        if path.is_relative() {
-            return Err(Error::usage(format!("the flag {flag} names the relative path {}", path.display()))
-                .with_hint("the compilers run in a folder of their own, so give an absolute path"));
-        }
-        // One that is not on the host is in the container.
-        if path.is_dir() {
-            digests.push(digest::of_folder(path)?);
-        } else if path.is_file() {
-            digests.push(digest::of_file(path)?);
-        }
-    }
-    Ok(digest::of_fields(digests))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -175,14 +130,5 @@ mod tests {
         assert_ne!(scan(source, "1", "").digest, scan(source, "2", "").digest);
         assert_eq!(scan(source, "1", "x").digest, scan(source, "1", "y").digest);
         assert_ne!(scan("#include NAME\n", "", "x").digest, scan("#include NAME\n", "", "y").digest);
-    }
-
-    #[test]
-    fn shortcuts_are_allowed_only_where_the_text_allows_them() {
-        let first = |source| scan(source, "", "").traits.starts_with_internal_header;
-        assert!(first("/* a ** b */\n// c\n#include \"magma_internal.h\"\n"));
-        assert!(!first("/* a */\n#define X\n/* b */\n#include \"magma_internal.h\"\n"));
-        assert!(scan("#include \"near.h\"\n", "// like cublas", "").traits.is_self_contained);
-        assert!(!scan("#include \"near.h\"\n", "cublasIdamax();", "").traits.is_self_contained);
     }
 }

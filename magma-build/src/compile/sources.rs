@@ -9,15 +9,15 @@ use regex::bytes::Regex;
 
 use super::index::{self, INDEX};
 use super::ninja::Ninja;
+use crate::text::pattern;
 use crate::toolchain::{Toolchain, Traits, Unit};
 use crate::{Error, ErrorKind, Result, files};
 
 const ARCH_LIST_SOURCE: &str = "generated/magma_build_archs.cpp";
 
 /// A name, a parameter list and a brace, at a line's start or after a return type there.
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m-u)^(?:[\w"][\w"*&:<>, \t]*[ \t*&:])?(\w+)\s*\([^;{}]*\{"#).expect("the pattern is valid")
-});
+static DEFINITION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m-u)^(?:[\w"][\w"*&:<>, \t]*[ \t*&:])?(\w+)\s*\([^;{}]*\{"#));
 
 pub(super) struct Sources {
     folder: PathBuf,

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::spec::Backend;
+use crate::text::pattern;
 use crate::toolchain::vendor;
 
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -16,12 +17,11 @@ const OVERLAP_BYTES: usize = 4096;
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/", "/opt/rocm", "/proc/self/cwd/"];
 
 /// A string of its own that is the absolute path of a source file.
-static SOURCE_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\x00(/[\w.+@-]+/[\w.+@/ -]*\w{3}\.(?:cpp|cu|cuh|hpp|h))\x00").expect("the pattern is valid")
-});
+static SOURCE_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\x00(/[\w.+@-]+/[\w.+@/ -]*\w{3}\.(?:cpp|cu|cuh|hpp|h))\x00"));
 /// A word that is an absolute path, or a flag that takes one.
 static ABSOLUTE_WORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m-u)(?:^|[\s="';,]|-[IL])(/[\w.+@-][\w.+@/-]*)"#).expect("the pattern is valid"));
+    LazyLock::new(|| pattern(r#"(?m-u)(?:^|[\s="';,]|-[IL])(/[\w.+@-][\w.+@/-]*)"#));
 
 /// The first build path in a package's file `name`.
 pub(super) fn find(path: &Path, name: &str, build_paths: &[String]) -> io::Result<Option<String>> {

@@ -119,16 +119,18 @@ impl Toolchain<'_> {
         ]
     }
 
-    pub(super) fn host_flags(&self, sparse: bool) -> Vec<String> {
+    /// What the target's options add for host files alone.
+    pub(super) fn host_options(&self) -> Vec<String> {
         let recipe = &self.target.recipe;
-        words![
-            "-std=c++14",
-            "-fPIC",
-            ..self.common_flags(sparse),
-            ..self.lapack.compile_flags(),
-            ..recipe.openmp.then_some("-fopenmp"),
-            ..recipe.cxx_flags.iter(),
-        ]
+        words![..self.lapack.compile_flags(), ..recipe.openmp.then_some("-fopenmp"), ..&recipe.cxx_flags]
+    }
+
+    pub(super) fn plain_host_flags(&self, sparse: bool) -> Vec<String> {
+        words!["-std=c++14", "-fPIC", ..self.common_flags(sparse)]
+    }
+
+    pub(super) fn host_flags(&self, sparse: bool) -> Vec<String> {
+        [self.plain_host_flags(sparse), self.host_options()].concat()
     }
 
     /// Compiler caches miss on precompiled headers, which differ from run to run.

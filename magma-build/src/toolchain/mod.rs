@@ -100,6 +100,8 @@ pub(crate) struct Toolchain<'a> {
     pub versions: BTreeMap<String, String>,
     /// Stands for the tools and their headers in cache keys; the same in any folder.
     pub fingerprint: String,
+    /// The same for kernel files, which never see the flags for host files.
+    pub kernel_fingerprint: String,
 }
 
 impl<'a> Toolchain<'a> {
@@ -120,8 +122,9 @@ impl<'a> Toolchain<'a> {
         rules::check(target, Some(toolkit.version))?;
         vendor.check_archs(target, &toolkit, &runner)?;
         let lapack = Lapack::find(target, &runner, context)?;
-        let (host, versions, fingerprint) = (compilers[0].clone(), BTreeMap::new(), String::new());
-        let mut toolchain = Self { target, runner, vendor, toolkit, host, lapack, versions, fingerprint };
+        let (host, (versions, fingerprint, kernel_fingerprint)) = (compilers[0].clone(), Default::default());
+        let mut toolchain =
+            Self { target, runner, vendor, toolkit, host, lapack, versions, fingerprint, kernel_fingerprint };
         probe::prove(&mut toolchain, &compilers, context)?;
         Ok(toolchain)
     }

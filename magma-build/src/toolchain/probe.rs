@@ -53,8 +53,13 @@ pub(super) fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], conte
 }
 
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
-    let headers = words![toolchain.cxx(), ..toolchain.host_flags(false), "-E", "-P", "-dD", HEADERS];
-    let headers = require(toolchain, &headers, folder, context)?.stdout;
+    let preprocess = |flags: Vec<String>| {
+        let command = words![toolchain.cxx(), ..flags, "-E", "-P", "-dD", HEADERS];
+        require(toolchain, &command, folder, context).map(|output| output.stdout)
+    };
+    let headers = preprocess(toolchain.plain_host_flags(false))?;
+    let host_headers =
+        if toolchain.host_options().is_empty() { String::new() } else { preprocess(toolchain.host_flags(false))? };
     let binutils = toolchain.runner.require(&Tool::new("objcopy").arg("--version"), "objcopy")?;
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));
@@ -66,10 +71,11 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     .into();
     let support = toolchain.support_files();
     let support = support.iter().map(|(_, content)| content);
-    toolchain.fingerprint = digest::of_fields(toolchain.versions.values().chain([&headers]).chain(support));
+    toolchain.kernel_fingerprint = digest::of_fields(toolchain.versions.values().chain([&headers]).chain(support));
+    toolchain.fingerprint = digest::of_fields([&toolchain.kernel_fingerprint, &host_headers]);
 
     let kernel = toolchain.vendor.probe(toolchain, KERNEL);
-    let note = format!("probe-{}", digest::of_fields(kernel.iter().chain([&toolchain.fingerprint])));
+    let note = format!("probe-{}", digest::of_fields(kernel.iter().chain([&toolchain.kernel_fingerprint])));
     if context.cache.note(&note).is_none() {
         context.events.status(format!("checking {}", describe(toolchain)));
         require(toolchain, &kernel, folder, context)?;

@@ -12,12 +12,14 @@ pub(crate) struct Unit {
 }
 
 /// What a file's text shows about the shortcuts that it allows.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Traits {
     /// Nothing but the GPU runtime's header comes before `magma_internal.h`.
     pub starts_with_internal_header: bool,
     /// It names nothing from the vendor's BLAS or sparse library, half precision or LAPACK.
     pub is_self_contained: bool,
+    /// The include guards of MAGMA's per-precision headers from which it names nothing.
+    pub unused_headers: Vec<String>,
 }
 
 impl Unit {

@@ -76,17 +76,20 @@ struct KernelFile<'a> {
 }
 
 impl KernelFile<'_> {
-    /// A line that runs nvcc. A file that seems to need none of the large headers is tried without
-    /// them first, so a wrong guess costs only time.
+    /// A line that runs nvcc. A file is tried without the headers that it seems not to need first,
+    /// so a wrong guess costs only time.
     fn nvcc(&self, args: &[String]) -> String {
-        let command = |lean: &[&str]| {
+        let command = |lean: &[String]| {
             let flags = flags(self.toolchain, &self.unit.source, self.unit.is_sparse);
             Script::quote(&words![..self.toolchain.launch(NVCC), ..lean, ..flags, ..args, self.unit.source])
         };
-        match self.unit.traits.is_self_contained && !self.unit.is_sparse {
-            true => format!("{} 2>/dev/null || {}", command(&["-Ilean", "-DMAGMA_LAPACK_H"]), command(&[])),
-            false => command(&[]),
+        if self.unit.is_sparse {
+            return command(&[]);
         }
+        let traits = &self.unit.traits;
+        let stand_ins = ["-Ilean", "-DMAGMA_LAPACK_H"].iter().filter(|_| traits.is_self_contained);
+        let guards = GPUS.cuda.unused_headers.iter().chain(&traits.unused_headers).map(|guard| format!("-D{guard}"));
+        format!("{} 2>/dev/null || {}", command(&words![..stand_ins, ..guards]), command(&[]))
     }
 
     /// Drops the symbol that names nvcc's temporary file, which has a process id in it.
