@@ -10,20 +10,7 @@ const SWITCH: &str = "MAGMA_BUILD_PACKAGES_IN";
 /// Set for the inner Cargo, which runs this script too.
 const GUARD: &str = "MAGMA_BUILD_INNER_CARGO";
 /// What the packages depend on besides the files of this folder.
-const VARIABLES: &[&str] = &[
-    "CUDA_ARCH_LIST",
-    "CUDA_HOME",
-    "CUDA_PATH",
-    "CXX",
-    "DESIRED_CUDA",
-    "DESIRED_ROCM",
-    "MAGMA_BUILD_CACHE",
-    "MKLROOT",
-    "PYTORCH_ROCM_ARCH",
-    "ROCM_PATH",
-    "SOURCE_DATE_EPOCH",
-    "TORCH_CUDA_ARCH_LIST",
-];
+const VARIABLES: &str = include_str!("data/variables.txt");
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
@@ -36,7 +23,7 @@ fn main() -> ExitCode {
     for input in ["magma-build.toml", "src", "data", "cmake", "templates", "patches"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+    VARIABLES.lines().chain(["MAGMA_BUILD_CACHE"]).for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
     match build_packages(&folder, &out) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

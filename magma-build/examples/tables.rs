@@ -5,6 +5,8 @@ use std::error::Error;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection};
 
 const USAGE: &str = "usage: tables symbols CUDA_ARCHIVE | tables costs CUDA_TRACE CUDA_ARCHIVE HIP_TRACE HIP_ARCHIVE";
 
@@ -19,15 +21,18 @@ fn main() -> Outcome<()> {
                 seconds(cuda_trace, "compute_")?,
                 seconds(cuda_trace, "sm_")?,
                 seconds(hip_trace, "gfx")?,
-                kilobytes(cuda_archive)?,
-                kilobytes(hip_archive)?,
+                kilobytes(cuda_archive, |all, device| all - device)?,
+                kilobytes(cuda_archive, |_, device| device)?,
+                kilobytes(hip_archive, |all, device| all - device)?,
+                kilobytes(hip_archive, |_, device| device)?,
             ];
             println!(
                 "# Made by the `tables` example, from builds for one architecture. Columns: kernel file, processor"
             );
             println!(
-                "# seconds of CUDA's front end, of ptxas and of HIP's device side, then kB of its CUDA and HIP object."
+                "# seconds of CUDA's front end, of ptxas and of HIP's device side, then the kB of host code and of"
             );
+            println!("# device code in its CUDA object, and the same in its HIP object.");
             for file in columns[0].keys() {
                 let cell = |column: &BTreeMap<String, f64>| column.get(file).map(|value| format!("{value:.2}"));
                 let cells: Option<Vec<_>> = columns.iter().map(cell).collect();
@@ -53,12 +58,16 @@ fn seconds(trace: &str, action: &str) -> Outcome<BTreeMap<String, f64>> {
     Ok(chosen.filter_map(|step| Some((stem(step["file"].as_str()?), step["cpu_seconds"].as_f64()?))).collect())
 }
 
-fn kilobytes(archive: &str) -> Outcome<BTreeMap<String, f64>> {
+/// `part` is given an object's size, and that of its device code.
+fn kilobytes(archive: &str, part: fn(u64, u64) -> u64) -> Outcome<BTreeMap<String, f64>> {
     let bytes = fs_err::read(archive)?;
     let mut sizes = BTreeMap::new();
     for member in ArchiveFile::parse(bytes.as_slice())?.members() {
         let member = member?;
-        *sizes.entry(stem(&String::from_utf8_lossy(member.name()))).or_default() += member.size() as f64 / 1e3;
+        let object = ElfFile64::<LittleEndian>::parse(member.data(bytes.as_slice())?)?;
+        let device = [".nv_fatbin", ".hip_fatbin"].iter().find_map(|name| object.section_by_name(name));
+        let size = part(member.size(), device.map_or(0, |section| section.size()));
+        *sizes.entry(stem(&String::from_utf8_lossy(member.name()))).or_default() += size as f64 / 1e3;
     }
     Ok(sizes)
 }

@@ -164,7 +164,7 @@ impl Builder {
     fn take_or_build(&self, target: &Target, context: &Context) -> Result<Built> {
         #[cfg(feature = "s3")]
         if let Some(remote) = &self.remote {
-            return crate::publish::share::build(target, remote, context);
+            return Self::build_shared(target, remote, context);
         }
         Job::prepare(target, context)?.run()
     }

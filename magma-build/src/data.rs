@@ -63,6 +63,7 @@ pub(crate) struct Limits {
     pub oldest: Version,
     pub job_memory_mib: u64,
     pub uncompressed_growth: f64,
+    pub header_bytes: f64,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::Result;
+use crate::{Error, Result};
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -14,6 +14,19 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 
 pub(crate) fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The first SHA-256 in a checksum file of any tool, with any line ends, in UTF-8 or UTF-16.
+pub(crate) fn find_in(bytes: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    text.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| is_hex(word, 64)).map(str::to_lowercase)
+}
+
+/// A checksum as a user gives it: bare, after `sha256:`, or as a line of `sha256sum`.
+pub(crate) fn parse(text: &str) -> Result<String> {
+    find_in(text.as_bytes()).ok_or_else(|| {
+        Error::usage(format!("`{text}` is not a SHA-256")).with_hint("give the 64 digits that sha256sum prints")
+    })
 }
 
 pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {

@@ -33,6 +33,10 @@ impl Partial {
         self.file.path()
     }
 
+    pub fn destination(&self) -> &Path {
+        &self.destination
+    }
+
     pub fn writer(&mut self) -> &mut NamedTempFile {
         &mut self.file
     }

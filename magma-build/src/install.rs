@@ -83,7 +83,7 @@ impl Builder {
     /// [`Installed::unchecked`] says what that leaves unknown.
     pub fn install(&self, install: &Install) -> Result<Installed> {
         let (name, cancel) = (install.public_name(), &self.cancel);
-        let given = install.sha256.as_deref().map(given_checksum).transpose()?;
+        let given = install.sha256.as_deref().map(digest::parse).transpose()?;
         if install.url().is_none() && !install.package.is_file() {
             return Err(Error::new(crate::ErrorKind::Io, format!("there is no file {name}"))
                 .with_hint("give a package's path, or its https:// or s3:// URL"));
@@ -91,7 +91,8 @@ impl Builder {
         let staging = Staging::begin(&install.prefix, cancel)?;
         let (file, beside) = match install.url() {
             Some(url) => {
-                let (file, site) = (staging.download(), download::Site::of(url, install.instance_role, self)?);
+                let (file, site) =
+                    (staging.download(), download::Site::of(url, install.instance_role, cancel, &self.events)?);
                 // The checksum is published last, so the tarball that it speaks of is there by now.
                 let beside = if given.is_none() { site.checksum()? } else { None };
                 site.download(&file)?;
@@ -136,10 +137,4 @@ impl Builder {
         }
         Ok(Installed { package: name, sha256, prefix: install.prefix.clone(), files, unchecked })
     }
-}
-
-fn given_checksum(text: &str) -> Result<String> {
-    package::checksum_in(text.as_bytes()).ok_or_else(|| {
-        Error::usage(format!("`{text}` is not a SHA-256")).with_hint("give the 64 digits that sha256sum prints")
-    })
 }

@@ -29,9 +29,11 @@ mod publish;
 // What drives them.
 mod builder;
 mod doctor;
+mod github_matrix;
 mod install;
 mod pipeline;
 mod plan;
+mod publishing;
 mod rebuild;
 mod smoke;
 

@@ -169,6 +169,24 @@ fn rocm_reader_agrees_with_the_offload_bundler() {
 }
 
 #[test]
+fn verify_and_install_hold_no_library_in_memory() {
+    const DATA_MB: u64 = 400;
+    let sandbox = Sandbox::shared();
+    let grow = format!(
+        "echo '.data; .zero {DATA_MB}000000' | as -o ../large.o; ar qS lib/libmagma.a ../large.o; rm ../large.o"
+    );
+    let package = altered(&sandbox, &sandbox.build(&Platform::Cuda.tiny()), &grow, true);
+    let peak = "import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
+    for command in ["verify", "install --prefix prefix"] {
+        let python = sandbox.command("python3").arg("-c").arg(peak).arg(magma_build_tests::tools::magma_build());
+        let kilobytes: u64 = python.words(command).arg(&package).ok().stdout.trim().parse().unwrap();
+        assert!(kilobytes / 1000 < DATA_MB / 4, "{command}: {kilobytes} kB");
+    }
+    assert!(sandbox.path("prefix/lib/libmagma.a").metadata().unwrap().len() > DATA_MB * 1_000_000);
+}
+
+#[test]
 fn archives_past_the_limits_are_refused_without_being_unpacked() {
     let sandbox = Sandbox::empty();
     let script = "

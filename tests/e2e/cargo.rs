@@ -1,25 +1,33 @@
 //! `cargo build` in magma-build/, and the generated documents.
 
+use std::path::{Path, PathBuf};
+
 use magma_build_tests::{Sandbox, tools};
+
+/// Copies the checkout to `copy`, which keeps the checkout clean, and gives this run's target folder.
+pub fn copy_checkout(sandbox: &Sandbox) -> PathBuf {
+    let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")"#;
+    sandbox.shell(copy).env("repository", tools::repository()).ok();
+    tools::target_folder().parent().unwrap().to_owned()
+}
+
+/// Starts a target folder with this run's compiled dependencies, which saves compiling them again.
+pub fn seed_target(sandbox: &Sandbox, folder: &Path) {
+    let seed = r#"[ ! -d "$folder/debug" ] || exit 0
+        for part in .fingerprint build deps; do
+            mkdir -p "$folder/debug/$part"
+            find "$target/$part" -mindepth 1 -maxdepth 1 ! -name '*magma*' ! -name 'e2e*' -exec cp -at "$folder/debug/$part" {} +
+        done"#;
+    sandbox.shell(seed).env("target", tools::target_folder()).env("folder", folder).ok();
+}
 
 #[test]
 fn cargo_build_makes_the_packages_in_that_folder_only_and_once() {
     let sandbox = Sandbox::shared();
-    // A copy keeps the checkout clean. Its two target folders start with this run's compiled
-    // dependencies, which saves compiling them twice more.
-    let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")
-        if [ ! -d "$target/outer" ]; then
-            for folder in outer outer/packager; do
-                mkdir -p "$target/$folder/debug"
-                for part in .fingerprint build deps; do
-                    mkdir "$target/$folder/debug/$part"
-                    find "$target/debug/$part" -mindepth 1 -maxdepth 1 ! -name '*magma*' ! -name 'e2e*' \
-                        -exec cp -at "$target/$folder/debug/$part" {} +
-                done
-            done
-        fi"#;
-    let target = tools::target_folder().parent().unwrap().to_owned();
-    sandbox.shell(copy).env("repository", tools::repository()).env("target", &target).ok();
+    let target = copy_checkout(&sandbox);
+    for folder in ["outer", "outer/packager"] {
+        seed_target(&sandbox, &target.join(folder));
+    }
     let cargo = |folder: &str, command: &str| {
         let run = sandbox.shell(&format!("cd {folder}; setsid -w cargo {command} --offline --verbose"));
         run.env("CARGO_TARGET_DIR", target.join("outer")).env("DESIRED_CUDA", "13.0").ok().stderr

@@ -1,115 +1,15 @@
 //! Faults, against the real program: work is not lost, and no wrong package gets out.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::process::Child;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use magma_build_tests::server::{Answer, serve};
-use magma_build_tests::{Platform, Run, Sandbox, TINY, processes, tools};
+use magma_build_tests::{Platform, Run, Sandbox, tools};
 
-fn reference() -> String {
+pub fn reference() -> String {
     let sandbox = Sandbox::shared();
     sandbox.sha256(sandbox.build(&Platform::Cuda.tiny()))
-}
-
-fn signal(sandbox: &Sandbox, name: &str, child: &Child) {
-    sandbox.shell(&format!("kill -{name} {}", child.id())).ok();
-}
-
-#[track_caller]
-fn within(limit: Duration, mut condition: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < limit, "still not so after {limit:?}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
-/// The live processes that work in this sandbox's cache, in a container or not.
-fn workers(sandbox: &Sandbox) -> Vec<u32> {
-    let folders = std::fs::read_dir(sandbox.cache.join("work")).into_iter().flatten().flatten();
-    let folders: Vec<_> = folders.map(|folder| folder.file_name()).collect();
-    let is_ours = |id: &u32| {
-        std::fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|cwd| folders.iter().any(|name| cwd.ends_with(name)))
-    };
-    processes::all().iter().map(|process| process.id).filter(is_ours).collect()
-}
-
-/// Starts a file that takes minutes, signals the build, and sees all of its processes end.
-fn stops_every_child(flags: &str, name: &str) {
-    let sandbox = Sandbox::cold();
-    let child = sandbox.magma_build(&format!("build {flags} --routines magma_zlarf_fused_reg_tall_batched")).spawn();
-    let is_compiling = |id: &u32| {
-        std::fs::read_to_string(format!("/proc/{id}/cmdline"))
-            .is_ok_and(|line| line.contains("fused_reg_tall") && line.contains("-o\0"))
-    };
-    within(Duration::from_secs(300), || workers(&sandbox).iter().any(is_compiling));
-    let children = workers(&sandbox);
-    signal(&sandbox, name, &child);
-    within(Duration::from_secs(2), || children.iter().all(|id| processes::find(*id).is_none()));
-    assert_eq!(Run::of(child).code, (name != "KILL").then_some(1));
-}
-
-#[test]
-fn signals_stop_every_child() {
-    for name in ["INT", "KILL"] {
-        stops_every_child(&Platform::Cuda.flags(), name);
-    }
-}
-
-#[test]
-fn signals_stop_every_child_in_the_rocm_root_and_in_podman() {
-    stops_every_child(&Platform::Rocm.flags(), "TERM");
-    stops_every_child(&format!("--arch gfx942 --container {}", tools::ROCM_IMAGE), "INT");
-}
-
-#[test]
-fn a_killed_build_goes_on_where_it_stopped() {
-    let (sandbox, flags) = (Sandbox::cold(), format!("{} --jobs 1", Platform::Cuda.tiny()));
-    let mut child = sandbox.magma_build("build").words(&flags).spawn();
-    let kept = || {
-        sandbox
-            .shell("find cache -path '*/steps/??/*' ! -name '.*' 2>/dev/null | wc -l")
-            .run()
-            .stdout
-            .trim()
-            .parse()
-            .unwrap_or(0)
-    };
-    within(Duration::from_secs(300), || kept() >= 2);
-    child.kill().unwrap();
-    child.wait().unwrap();
-    let (package, steps) = sandbox.build_traced(&flags);
-    assert!(!steps.contains(&"dlacpy.cu (compute_80)".into()), "{steps:?}");
-    assert_eq!(sandbox.sha256(package), reference());
-}
-
-/// MAGMA_BUILD_TEST_KILLS=50 makes this the long run.
-#[test]
-fn sigkill_at_seeded_moments_loses_nothing() {
-    let kills = std::env::var("MAGMA_BUILD_TEST_KILLS").map_or(2, |count| count.parse().unwrap());
-    let url = serve(|_| Answer::File(std::fs::read(tools::source_archive()).unwrap()));
-    // The source is downloaded and CMake and Ninja are installed each time; only CUDA is at hand.
-    let (cuda, sha256) = (tools::cuda_13(), tools::SOURCE_SHA256);
-    let flags = format!("--arch sm_90 {TINY} --toolkit '{}' --source {url}/m.tar.xz --sha256 {sha256}", cuda.display());
-    let command =
-        |sandbox: &Sandbox| sandbox.magma_build("build").words(&flags).env("PATH", std::env::var("PATH").unwrap());
-    let (timed, start) = (Sandbox::empty(), Instant::now());
-    let package = command(&timed).ok().stdout.trim().to_owned();
-    let (whole, expected) = (start.elapsed(), timed.sha256(&package));
-    for round in 0..kills {
-        let sandbox = Sandbox::empty();
-        let mut child = command(&sandbox).spawn();
-        // Multiples of the golden ratio spread evenly, however many there are.
-        std::thread::sleep(whole.mul_f64((0.3 + f64::from(round) * 0.618_034) % 1.0));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        if sandbox.path(&package).exists() {
-            assert_eq!(sandbox.sha256(&package), expected, "round {round}");
-        }
-        assert!(!command(&sandbox).ok().stderr.contains("damaged"), "round {round}");
-        assert_eq!(sandbox.sha256(&package), expected, "round {round}");
-    }
 }
 
 #[test]
@@ -162,6 +62,61 @@ fn too_little_disk_or_a_read_only_cache_is_said_up_front() {
         .fails(1, &["needs about", "cache prune"]);
     assert!(!run.stderr.contains("compiling"));
     confined(&sandbox, &format!("--ro-bind {cache} {cache}")).fails(1, &["Read-only file system", "MAGMA_BUILD_CACHE"]);
+}
+
+/// A file takes all the room once so many steps are in the cache, and later goes again.
+#[test]
+fn a_disk_that_fills_meanwhile_is_named_and_nothing_is_lost() {
+    let sandbox = Sandbox::empty();
+    let script = r#"mkdir -p cache; ln -s "$downloads"/{toolchains,sources} cache
+        "$@" 2>"$errors" & build=$!
+        until [ "$(find cache/steps -type f 2>/dev/null | wc -l)" -ge "$steps" ] && [ -d cache/logs ]; do sleep 0.02; done
+        while kill -0 $build 2>/dev/null; do cat /dev/zero >>filler 2>/dev/null || sleep 0.02; done
+        wait $build && exit 9; [ ! -e dist/linux-64/*.bz2 ] || exit 8
+        rm filler; sha256sum <"$("$@")""#;
+    std::fs::create_dir(sandbox.path("disk")).unwrap();
+    for steps in ["0", "4"] {
+        let disk = sandbox.path("disk");
+        let shell = sandbox.command("bwrap").words("--dev-bind / / --size 400000000 --tmpfs").arg(&disk).arg("--chdir");
+        let shell = shell.arg(&disk).words("bash -uc").arg(script).arg("bash").arg(tools::magma_build()).arg("build");
+        let shell =
+            shell.words(&Platform::Cuda.tiny()).env("MAGMA_BUILD_CACHE", disk.join("cache")).env("steps", steps);
+        let run = shell.env("downloads", tools::installed("cache")).env("errors", sandbox.path("errors")).ok();
+        assert!(sandbox.read("errors").contains("hint: free some space"), "{steps}: {}", sandbox.read("errors"));
+        assert_eq!(run.stdout[..64], reference(), "{steps}");
+    }
+}
+
+#[test]
+fn machine_code_that_ptxas_cut_short_is_never_kept() {
+    let sandbox = Sandbox::shared();
+    let cut = r#"case $1 in */ptxas) for last; do :; done; [ ! -e "$0.full" ] || truncate -s -100 "$last";; esac"#;
+    let launcher = sandbox.script("launcher", &format!("\"$@\" || exit; {cut}"));
+    let build = || sandbox.magma_build("build --launcher").arg(&launcher).words(&Platform::Cuda.tiny());
+    let full = sandbox.write("launcher.full", "");
+    build().fails(1, &["could not write all of obj/magmablas/dlacpy.sm_90.cubin", "free some space"]);
+    std::fs::remove_file(full).unwrap();
+    assert_eq!(sandbox.sha256(build().ok().stdout.trim()), reference());
+}
+
+#[test]
+fn a_user_who_is_not_root_gets_the_same_bytes() {
+    const NOBODY: u32 = 65534;
+    let sandbox = Sandbox::empty();
+    sandbox.command("cp").arg(tools::magma_build()).arg("magma-build").ok();
+    sandbox.shell("mkdir -p cache/{toolchains,sources}; chmod -R a+rwX .").ok();
+    // Root's downloads lie where no one else may look, and are mounted as a shared machine would.
+    let mut command = sandbox.command("bwrap").words("--dev-bind / /");
+    for area in ["toolchains", "sources"] {
+        command = command.arg("--ro-bind").arg(tools::installed("cache").join(area)).arg(sandbox.cache.join(area));
+    }
+    if sandbox.command("id").arg("-u").ok().stdout == "0\n" {
+        command = command.words(&format!("--cap-add ALL setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups"));
+    }
+    let package =
+        command.words("./magma-build build").words(&Platform::Cuda.tiny()).env("HOME", "/nowhere").ok().stdout;
+    assert_ne!(sandbox.path(package.trim()).metadata().unwrap().uid(), 0);
+    assert_eq!(sandbox.sha256(package.trim()), reference());
 }
 
 #[test]

@@ -41,6 +41,16 @@ fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
 magma_build_tests::on_both_platforms!(machine_code_is_that_of_the_plain_compiler);
 
 #[test]
+fn a_patched_kernel_may_use_the_headers_that_are_left_out_at_first() {
+    let sandbox = Sandbox::shared();
+    let added = "\n__global__ void cached(double* x) { x[0] = __ldg(x + 1); }\n";
+    sandbox.patch("more.patch", "magmablas/dlacpy.cu", |text| format!("{text}{added}"));
+    let package = sandbox.build(&format!("{} --patch more.patch", Platform::Cuda.tiny()));
+    let code = kernels::read(&sandbox, Platform::Cuda, &sandbox.unpack(&package, "p").join("lib/libmagma.a"));
+    assert!(code.keys().any(|(_, _, name)| name.contains("cached")), "{:?}", code.keys());
+}
+
+#[test]
 fn a_flag_for_nvccs_later_stages_reaches_them() {
     let sandbox = Sandbox::shared();
     let code = |flags: &str| {

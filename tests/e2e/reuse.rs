@@ -47,6 +47,15 @@ fn only_what_changed_is_compiled(platform: Platform) {
 magma_build_tests::on_both_platforms!(only_what_changed_is_compiled);
 
 #[test]
+fn options_for_host_files_compile_no_kernel_again() {
+    let sandbox = Sandbox::shared();
+    sandbox.build(&Platform::Cuda.tiny());
+    let (_, steps) = sandbox.build_traced(&format!("{} --openmp --cxx-flag=-DFOR_HOST_FILES", Platform::Cuda.tiny()));
+    assert!(compiled(&steps).contains(&"interface.cpp (host)"), "{steps:?}");
+    assert!(steps.iter().all(|step| !step.contains(".cu ")), "{steps:?}");
+}
+
+#[test]
 fn a_header_from_outside_the_source_is_an_input() {
     let sandbox = Sandbox::shared();
     sandbox.patch("note.patch", "control/magma_timer.cpp", |text| format!("{text}\n#include <note.h>\n"));

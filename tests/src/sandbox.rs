@@ -10,7 +10,7 @@ use magma_build::{Manifest, Package};
 
 use crate::{Cmd, tools};
 
-/// What the developer's shell may have set, and a test must set for itself.
+/// What the developer's shell may have set besides a build's variables, and a test must set for itself.
 const HIDDEN: &[&str] = &[
     "AWS_ACCESS_KEY_ID",
     "AWS_EC2_METADATA_DISABLED",
@@ -18,19 +18,8 @@ const HIDDEN: &[&str] = &[
     "AWS_MAX_ATTEMPTS",
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
-    "CUDA_ARCH_LIST",
-    "CUDA_HOME",
-    "CUDA_PATH",
-    "CXX",
-    "DESIRED_CUDA",
-    "DESIRED_ROCM",
     "DRY_RUN",
     "LD_LIBRARY_PATH",
-    "MKLROOT",
-    "PYTORCH_ROCM_ARCH",
-    "ROCM_PATH",
-    "SOURCE_DATE_EPOCH",
-    "TORCH_CUDA_ARCH_LIST",
 ];
 
 pub struct Sandbox {
@@ -105,7 +94,7 @@ impl Sandbox {
         command.current_dir(self.folder.path()).env("MAGMA_BUILD_CACHE", &self.cache).envs(tools::environment());
         // Should a test ever fall back on upstream's archive, it must not leave this machine for it.
         command.env("MAGMA_BUILD_UPSTREAM_URL", "http://127.0.0.1:1/magma-{version}.tar.gz");
-        for name in HIDDEN {
+        for name in include_str!("../../magma-build/data/variables.txt").lines().chain(HIDDEN.iter().copied()) {
             command.env_remove(name);
         }
         Cmd(command)

@@ -79,6 +79,11 @@ pub(crate) fn objects(path: &Path, mut visit: impl FnMut(Object)) -> io::Result<
     Ok(())
 }
 
+/// Whether an ELF file has all that its header promises. Its tables come last.
+pub(crate) fn is_whole(path: &Path) -> io::Result<bool> {
+    Ok(ElfFile64::<LittleEndian, _>::parse(&ReadCache::new(fs_err::File::open(path)?)).is_ok())
+}
+
 fn members(file: &std::fs::File) -> object::Result<Vec<(String, (u64, u64))>> {
     let cache = ReadCache::new(file);
     let members = ArchiveFile::parse(&cache)?.members();

@@ -7,4 +7,4 @@ mod fatbin;
 mod properties;
 mod region;
 
-pub(crate) use elf::{Object, Symbols, objects};
+pub(crate) use elf::{Object, Symbols, is_whole, objects};

@@ -1,42 +1,45 @@
-//! What each step took on the reference machine, which orders the work and weighs the progress.
+//! What each step took on the reference machine, which orders the work, weighs the progress and
+//! feeds the estimates. The constants here are fitted to the benchmark's runs.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::index;
-use crate::cache::Cache;
 use crate::spec::Backend;
 use crate::toolchain::{Step, StepKind};
 
-pub(super) const HOST_SECONDS: f64 = 0.12;
-pub(super) const HEADER_SECONDS: f64 = 1.0;
-pub(super) const ASSEMBLE_SECONDS: f64 = 0.03;
-/// A run that is shorter says too little about the machine.
-const SHORTEST_CALIBRATION_SECONDS: f64 = 10.0;
-
-/// A kernel file's processor seconds, and its object's size, for one architecture.
+/// A kernel file's processor seconds and sizes, for one architecture.
 #[derive(Clone, Copy)]
 pub(super) struct KernelCost {
-    pub front_end: f64,
-    pub machine_code: f64,
-    pub hip_device: f64,
-    pub cuda_bytes: f64,
-    pub hip_bytes: f64,
+    front_end: f64,
+    machine_code: f64,
+    hip_device: f64,
+    cuda: Sizes,
+    hip: Sizes,
 }
 
+/// The bytes of an object.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes {
+    pub host: f64,
+    /// Compressed.
+    pub device: f64,
+}
+
+const SMALL: Sizes = Sizes { host: 1e4, device: 1e4 };
 /// For a file that was never measured: a small one, as most are.
-const TYPICAL: KernelCost =
-    KernelCost { front_end: 1.5, machine_code: 0.2, hip_device: 0.7, cuda_bytes: 3e4, hip_bytes: 3e4 };
+const TYPICAL: KernelCost = KernelCost { front_end: 1.0, machine_code: 0.2, hip_device: 0.7, cuda: SMALL, hip: SMALL };
 
 static KERNELS: LazyLock<HashMap<&str, KernelCost>> = LazyLock::new(|| {
     let row = |row: &'static str| {
         let (file, numbers) = row.split_once('\t').filter(|_| !row.starts_with('#'))?;
         let numbers: Vec<f64> = numbers.split('\t').filter_map(|number| number.parse().ok()).collect();
-        let [front_end, machine_code, hip_device, cuda_kb, hip_kb] = numbers[..] else { return None };
-        Some((
-            file,
-            KernelCost { front_end, machine_code, hip_device, cuda_bytes: cuda_kb * 1e3, hip_bytes: hip_kb * 1e3 },
-        ))
+        let [front_end, machine_code, hip_device, cuda_host, cuda_device, hip_host, hip_code] = numbers[..] else {
+            return None;
+        };
+        let sizes = |host_kb: f64, device_kb: f64| Sizes { host: host_kb * 1e3, device: device_kb * 1e3 };
+        let (cuda, hip) = (sizes(cuda_host, cuda_device), sizes(hip_host, hip_code));
+        Some((file, KernelCost { front_end, machine_code, hip_device, cuda, hip }))
     };
     include_str!("../../data/costs.tsv").lines().filter_map(row).collect()
 });
@@ -47,45 +50,53 @@ pub(super) fn kernel(stem: &str) -> Option<KernelCost> {
 }
 
 pub(super) fn seconds(step: &Step) -> f64 {
-    let cost = kernel(index::stem(&step.file)).unwrap_or(TYPICAL);
-    match step.kind {
-        StepKind::Header | StepKind::Link => HEADER_SECONDS,
-        StepKind::Host => HOST_SECONDS,
-        StepKind::FrontEnd => cost.front_end,
-        StepKind::MachineCode => cost.machine_code,
-        StepKind::WholeKernel(front_ends, archs) => {
-            cost.front_end * front_ends as f64 + cost.machine_code * archs as f64
-        }
-        StepKind::HipDevice => cost.hip_device,
-        StepKind::Assemble => ASSEMBLE_SECONDS,
-    }
+    kernel(index::stem(&step.file)).unwrap_or(TYPICAL).seconds(step.kind)
 }
 
-/// Seconds that this machine took for the reference machine's, over its recent builds.
-pub(super) struct Calibration {
-    measured: f64,
-    reference: f64,
-}
+pub(super) const HOST_SECONDS: f64 = 0.12;
+pub(super) const HEADER_SECONDS: f64 = 1.2;
+/// What precompiling a header takes, which every build does.
+pub(super) const LEAST_JOB_BYTES: f64 = 170e6;
 
-impl Calibration {
-    pub fn load(cache: &Cache, backend: Backend) -> Option<Self> {
-        let note = cache.note(&format!("speed-{backend}"))?;
-        let (measured, reference) = note.split_once(' ')?;
-        let calibration = Self { measured: measured.parse().ok()?, reference: reference.parse().ok()? };
-        calibration.factor().is_normal().then_some(calibration)
-    }
-
-    pub fn factor(&self) -> f64 {
-        self.measured / self.reference
-    }
-
-    /// Earlier runs count for half as much each time.
-    pub fn record(cache: &Cache, backend: Backend, measured: f64, reference: f64) -> crate::Result<()> {
-        if reference < SHORTEST_CALIBRATION_SECONDS {
-            return Ok(());
+impl KernelCost {
+    pub fn seconds(&self, kind: StepKind) -> f64 {
+        match kind {
+            StepKind::Header | StepKind::Link => HEADER_SECONDS,
+            StepKind::Host => HOST_SECONDS,
+            StepKind::FrontEnd => self.front_end,
+            StepKind::Ptx => 0.85 * self.front_end,
+            StepKind::MachineCode => self.machine_code,
+            StepKind::FatBinary(archs) => 0.02 + 0.09 * self.machine_code * archs as f64,
+            StepKind::WholeKernel(front_ends, archs) => {
+                self.front_end * front_ends as f64 + self.machine_code * archs as f64
+            }
+            StepKind::HipDevice => self.hip_device,
+            StepKind::HipHost => 0.3,
+            StepKind::Bundle => 0.03,
         }
-        let earlier = Self::load(cache, backend).unwrap_or(Self { measured: 0.0, reference: 0.0 });
-        let note = format!("{} {}", measured + earlier.measured / 2.0, reference + earlier.reference / 2.0);
-        cache.write_note(&format!("speed-{backend}"), &note)
+    }
+
+    /// The memory that the step's largest process takes, which grows with its time.
+    pub fn memory_bytes(&self, kind: StepKind) -> f64 {
+        LEAST_JOB_BYTES.max(match kind {
+            StepKind::MachineCode => 30e6 + 15e6 * self.machine_code,
+            StepKind::FrontEnd | StepKind::Ptx => 150e6 + 3e6 * self.front_end,
+            StepKind::HipDevice => 150e6 + 3.5e6 * self.hip_device,
+            _ => 0.0,
+        })
+    }
+
+    /// The bytes of the step's output, which lie on disk until the file's object is made.
+    pub fn passing_bytes(&self, kind: StepKind) -> f64 {
+        match kind {
+            StepKind::FrontEnd | StepKind::Ptx => 30.0 * self.cuda.device,
+            StepKind::MachineCode => 10.0 * self.cuda.device,
+            StepKind::HipDevice => 8.0 * self.hip.device,
+            _ => 0.0,
+        }
+    }
+
+    pub fn sizes(&self, backend: Backend) -> Sizes {
+        if backend == Backend::Cuda { self.cuda } else { self.hip }
     }
 }

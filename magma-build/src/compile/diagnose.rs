@@ -6,11 +6,14 @@ use super::sources::display;
 use crate::error::DISK_FULL_HINT;
 use crate::runner::first_error;
 use crate::toolchain::{Step, StepKind};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, resources, text};
 
 const KILLED: &[&str] =
     &["Killed", "signal 9", "out of memory", "Out of memory", "Cannot allocate memory", "bad_alloc"];
 const STATUS_KILLED: i32 = 128 + 9;
+
+/// A tool that fails deletes what it wrote, which can be this much.
+const NEARLY_FULL_BYTES: u64 = 100_000_000;
 
 const HINTS: &[(&str, &str)] = &[
     (
@@ -34,6 +37,18 @@ pub(super) struct Failure {
     pub error: Error,
     /// The kernel's answer to too little memory.
     pub was_killed: bool,
+}
+
+/// Tools fail on a full disk in many ways, and what they say of it is often lost with the rest.
+pub(super) fn blame_disk(error: Error, folder: &Path) -> Error {
+    match resources::free_disk(folder).filter(|free| *free < NEARLY_FULL_BYTES && error.kind() == ErrorKind::Compile) {
+        Some(free) => {
+            let message = format!("{error}\n  the cache's disk has only {} free", text::size(free));
+            let full = Error::new(ErrorKind::Resources, message).with_hint(DISK_FULL_HINT);
+            error.log().into_iter().fold(full, Error::with_log)
+        }
+        None => error,
+    }
 }
 
 pub(super) fn diagnose(step: &Step, status: i32, output: &str, log: &Path) -> Failure {

@@ -2,25 +2,26 @@
 
 use serde::Serialize;
 
-use super::costs::{self, ASSEMBLE_SECONDS, Calibration, HEADER_SECONDS, HOST_SECONDS};
+use super::calibration::Calibration;
+use super::costs::{self, HEADER_SECONDS, HOST_SECONDS, LEAST_JOB_BYTES};
 use super::index::INDEX;
+use super::order::OPEN_FILES_PER_JOB;
 use super::routines;
 use crate::cache::Cache;
 use crate::data::GPUS;
-use crate::resources::MIB;
-use crate::spec::{Backend, Target, Version};
-use crate::toolchain::{front_end_runs, vendor};
-use crate::{Error, Result, text};
+use crate::spec::{Target, Version};
+use crate::toolchain::vendor;
+use crate::{Error, Result, resources, text};
 
+/// Unpacking, the probe, linking, packing and the audit of a small package.
+const FIXED_SECONDS: f64 = 3.0;
 const HOST_OBJECT_BYTES: f64 = 12e3;
-const HEADERS_BYTES: f64 = 2.2e6;
-/// The patched tree and the precompiled headers.
-const FIXED_DISK_BYTES: f64 = 200e6;
-/// The cached steps, the objects, the libraries and the tarball, over the libraries alone.
-const DISK_PER_LIBRARY_BYTE: f64 = 4.0;
-/// PTX waits on disk until every front-end run is done; this is its size over one architecture's code.
-const PTX_PER_LIBRARY_BYTE: f64 = 13.0;
-const PACKAGE_PER_LIBRARY_BYTE: f64 = 0.6;
+const PACKED_HEADERS_BYTES: f64 = 110e3;
+/// Device code is compressed already.
+const PACKED_PER_HOST_BYTE: f64 = 0.14;
+const TREE_BYTES: f64 = 80e6;
+/// The steps that a build leaves in the cache, over the library.
+const CACHED_PER_LIBRARY_BYTE: f64 = 2.2;
 /// x86-64 code reaches its data through 32-bit offsets, and device code lies between the two.
 pub(super) const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
 
@@ -44,49 +45,52 @@ pub struct Estimate {
     pub package_bytes: u64,
 }
 
+fn files(target: &Target) -> Vec<&'static str> {
+    let Some(names) = &target.recipe.routines else { return INDEX.files().collect() };
+    // A name that only the user's own source has cannot be estimated.
+    let wanted = names.iter().flat_map(|name| routines::resolve_by_index(std::slice::from_ref(name))).flatten();
+    let definers = wanted.flat_map(|routine| routine.symbols).filter_map(|symbol| INDEX.definer(&symbol));
+    INDEX.reach(definers).into_iter().collect()
+}
+
 pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Estimate {
-    let (recipe, backend) = (&target.recipe, target.backend());
-    let files: Vec<_> = match &recipe.routines {
-        None => INDEX.files().collect(),
-        Some(names) => {
-            // A name that only the user's own source has cannot be estimated.
-            let wanted = names.iter().flat_map(|name| routines::resolve_by_index(std::slice::from_ref(name))).flatten();
-            INDEX
-                .reach(wanted.flat_map(|routine| routine.symbols).filter_map(|symbol| INDEX.definer(&symbol)))
-                .into_iter()
-                .collect()
-        }
-    };
-    let archs = recipe.archs.len() as f64;
-    let machine_archs = recipe.archs.iter().filter(|arch| arch.cuda().is_some_and(|arch| !arch.ptx)).count() as f64;
-    let front_ends = front_end_runs(&recipe.archs) as f64;
-    let limits = GPUS.limits(backend);
-    let growth = if vendor(backend).compresses(toolkit) { 1.0 } else { limits.uncompressed_growth };
-    let (mut seconds, mut bytes) = (HEADER_SECONDS * if backend == Backend::Hip { archs + 2.0 } else { 1.0 }, 0.0);
-    for file in &files {
-        let (file_seconds, file_bytes) = match (costs::kernel(file), backend) {
-            (None, _) => (HOST_SECONDS, HOST_OBJECT_BYTES),
-            (Some(cost), Backend::Cuda) => {
-                (cost.front_end * front_ends + cost.machine_code * machine_archs, cost.cuda_bytes * archs)
-            }
-            (Some(cost), Backend::Hip) => {
-                (cost.hip_device * archs + 2.0 * HOST_SECONDS, cost.hip_bytes * archs * growth)
-            }
-        };
-        seconds += file_seconds + ASSEMBLE_SECONDS;
-        bytes += file_bytes;
-    }
+    let (recipe, backend, files) = (&target.recipe, target.backend(), files(target));
+    let (limits, archs) = (GPUS.limits(backend), recipe.archs.len() as f64);
+    let kernels: Vec<_> = files.iter().filter_map(|file| costs::kernel(file)).collect();
+    let kinds = vendor(backend).kernel_step_kinds(&recipe.archs);
+    let steps = || kernels.iter().flat_map(|cost| kinds.iter().map(move |kind| (cost, *kind)));
+    let host_files = (files.len() - kernels.len()) as f64;
+    let headers = 1.0 + kinds.iter().filter(|kind| kind.has_own_header()).count() as f64;
+
+    let of_kernels: f64 = steps().map(|(cost, kind)| cost.seconds(kind)).sum();
+    let seconds = FIXED_SECONDS + headers * HEADER_SECONDS + host_files * HOST_SECONDS + of_kernels;
     let calibration = Calibration::load(cache, backend);
-    let all_libraries = bytes * f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
-    let ptx = bytes / archs * front_ends * PTX_PER_LIBRARY_BYTE;
+
+    let sizes = || kernels.iter().map(|cost| cost.sizes(backend));
+    let host = host_files * HOST_OBJECT_BYTES + sizes().map(|sizes| sizes.host).sum::<f64>();
+    let device = archs * sizes().map(|sizes| sizes.device).sum::<f64>();
+    let growth = if vendor(backend).compresses(toolkit) { 1.0 } else { limits.uncompressed_growth };
+    let library = host + device * growth;
+    let libraries = f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
+
+    // The disk is fullest either while the largest files are open, or at the link, which has the
+    // objects, a shared library and perhaps an archive.
+    let mut passing: Vec<f64> = kernels.iter().map(|cost| kinds.iter().map(|k| cost.passing_bytes(*k)).sum()).collect();
+    passing.sort_by(|a, b| b.total_cmp(a));
+    let open_files = OPEN_FILES_PER_JOB * target.jobs.unwrap_or_else(resources::cores);
+    let cached = library * CACHED_PER_LIBRARY_BYTE;
+    let compiling = headers * limits.header_bytes + passing.iter().take(open_files).sum::<f64>();
+    let linking = library * (2.0 + f64::from(u8::from(recipe.static_library)));
     Estimate {
         files: files.len(),
         cpu_seconds: (seconds * calibration.as_ref().map_or(1.0, Calibration::factor)).ceil() as u64,
         calibrated: calibration.is_some(),
-        memory_bytes_per_job: limits.job_memory_mib * MIB,
-        disk_bytes: (FIXED_DISK_BYTES + all_libraries * DISK_PER_LIBRARY_BYTE + ptx) as u64,
-        library_bytes: bytes as u64,
-        package_bytes: (HEADERS_BYTES / 20.0 + all_libraries * PACKAGE_PER_LIBRARY_BYTE) as u64,
+        memory_bytes_per_job: steps().map(|(cost, kind)| cost.memory_bytes(kind)).fold(LEAST_JOB_BYTES, f64::max)
+            as u64,
+        disk_bytes: (TREE_BYTES + compiling.max(cached + linking).max(cached + library + headers * limits.header_bytes))
+            as u64,
+        library_bytes: library as u64,
+        package_bytes: (PACKED_HEADERS_BYTES + libraries * (host * PACKED_PER_HOST_BYTE + device)) as u64,
     }
 }
 

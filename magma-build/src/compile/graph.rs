@@ -7,8 +7,9 @@ use std::path::Path;
 use super::scan::Scanner;
 use crate::cache::Store;
 use crate::context::Context;
+use crate::error::DISK_FULL_HINT;
 use crate::toolchain::{Step, StepKind, Toolchain, Unit};
-use crate::{Result, digest, files};
+use crate::{Error, ErrorKind, Result, binary, digest, files};
 
 pub(super) struct Graph<'a> {
     toolchain: &'a Toolchain<'a>,
@@ -127,6 +128,11 @@ impl<'a> Graph<'a> {
 
     /// Puts a finished step's outputs in the cache at once, so that a killed build loses none.
     pub fn keep(&self, pending: &Pending, step: &Step) -> Result<()> {
+        // On a full disk ptxas writes what fits, and succeeds.
+        if step.kind == StepKind::MachineCode && !binary::is_whole(&self.folder.join(&step.outputs[0]))? {
+            let message = format!("ptxas could not write all of {}", step.outputs[0]);
+            return Err(Error::new(ErrorKind::Resources, message).with_hint(DISK_FULL_HINT));
+        }
         for output in step.outputs.iter().filter(|_| step.kind != StepKind::Header) {
             self.store.save(&pending.keys[output], &self.folder.join(output))?;
             for spent in pending.spent_by.get(output).into_iter().flatten() {

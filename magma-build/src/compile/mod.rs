@@ -1,5 +1,6 @@
 //! Stage 4: a tree and a toolchain become libraries.
 
+mod calibration;
 mod closure;
 mod costs;
 mod diagnose;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::diagnose::{Failure, diagnose};
+use super::diagnose::{Failure, blame_disk, diagnose};
 use super::order::{longest_first, turns};
 use super::progress::Progress;
 use super::sources::display;
@@ -71,7 +71,8 @@ impl<'a> Ninja<'a> {
             return Ok(());
         }
         write!(&self.log, "{}{}", output.stdout, output.stderr)?;
-        Err(Error::new(ErrorKind::Compile, format!("CMake failed: {}", output.complaint())).with_log(&self.log_path))
+        let error = Error::new(ErrorKind::Compile, format!("CMake failed: {}", output.complaint()));
+        Err(blame_disk(error.with_log(&self.log_path), self.folder))
     }
 
     /// One line for each file in MAGMA's source list: its library, then its path.
@@ -110,7 +111,7 @@ impl<'a> Ninja<'a> {
                         .events
                         .warn(format!("a compiler was killed, most likely for memory; going on with {jobs} at a time"));
                 }
-                Some(failure) => return Err(failure.error),
+                Some(failure) => return Err(blame_disk(failure.error, self.folder)),
             }
         }
     }
@@ -192,9 +193,9 @@ impl<'a> Ninja<'a> {
             return Ok(failure);
         }
         write!(&self.log, "{}{}", output.stdout, output.stderr)?;
-        Err(Error::new(ErrorKind::Compile, format!("Ninja failed: {}", output.complaint()))
-            .with_hint("run the same command again; it compiles only what is left")
-            .with_log(&self.log_path))
+        let error = Error::new(ErrorKind::Compile, format!("Ninja failed: {}", output.complaint()))
+            .with_hint("run the same command again; it compiles only what is left");
+        Err(blame_disk(error.with_log(&self.log_path), self.folder))
     }
 
     /// MAKEFLAGS has no quoting, so the pipe goes by a relative name without spaces.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::costs;
-use crate::toolchain::{Step, StepKind};
+use crate::toolchain::Step;
 
 /// Enough that a job always finds a file to work on.
-const OPEN_FILES_PER_JOB: usize = 2;
+pub(super) const OPEN_FILES_PER_JOB: usize = 2;
 
 /// By the cost of the longest chain that each step starts, so that no long file is left for last.
 pub(super) fn longest_first(steps: &[Step], chosen: &BTreeSet<usize>) -> Vec<usize> {
@@ -28,7 +28,7 @@ pub(super) fn longest_first(steps: &[Step], chosen: &BTreeSet<usize>) -> Vec<usi
 /// For each kernel file, the object of an earlier one that it waits for. Left to itself, Ninja
 /// would run every file's first step before any second one, and a gigabyte of PTX would pile up.
 pub(super) fn turns<'a>(ranked: &[&'a Step], jobs: usize) -> HashMap<&'a String, &'a String> {
-    let assembles = ranked.iter().filter(|step| step.kind == StepKind::Assemble);
+    let assembles = ranked.iter().filter(|step| step.kind.assembles());
     let mut objects: HashMap<_, _> = assembles.map(|step| (&step.file, &step.outputs[0])).collect();
     let files: Vec<_> = ranked.iter().filter_map(|step| objects.remove_entry(&step.file)).collect();
     let later = files.iter().skip(jobs * OPEN_FILES_PER_JOB);
@@ -38,14 +38,14 @@ pub(super) fn turns<'a>(ranked: &[&'a Step], jobs: usize) -> HashMap<&'a String,
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::toolchain::Script;
+    use crate::toolchain::{Script, StepKind};
 
     #[test]
     fn long_files_start_first_and_only_a_few_are_open_at_once() {
         let file = |stem: &str| {
             let step = |kind| Step::new(kind, &format!("{stem}.cu"), "", Script::default());
             let (ptx, object) = (format!("{stem}.ptx"), format!("{stem}.o"));
-            [step(StepKind::FrontEnd).making(ptx.clone()), step(StepKind::Assemble).needing([ptx]).making(object)]
+            [step(StepKind::FrontEnd).making(ptx.clone()), step(StepKind::FatBinary(1)).needing([ptx]).making(object)]
         };
         let steps = ["dlacpy", "dgetf2_kernels", "dgemm_batched_core"].map(file).concat();
         let order = longest_first(&steps, &(0..steps.len()).collect());

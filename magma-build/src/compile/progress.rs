@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::costs::{self, Calibration};
+use super::calibration::Calibration;
+use super::costs;
 use crate::context::Context;
 use crate::spec::Backend;
 use crate::toolchain::Step;

@@ -2,10 +2,12 @@
 
 mod archive;
 mod audit;
+mod checksum;
 mod consumer_files;
 pub(crate) mod foreign;
 mod leaks;
 mod manifest;
+mod pack;
 mod prefix;
 pub(crate) mod recipe;
 mod stage;
@@ -13,16 +15,17 @@ mod stage;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "s3")]
+pub(crate) use checksum::checksum_line;
+use checksum::checksum_path;
+pub(crate) use checksum::{commit_with_checksum, read_checksum_file, write_checksum_file};
 pub use manifest::{FileRecord, Library, Manifest};
+pub(crate) use pack::pack;
 pub(crate) use prefix::Staging;
 pub(crate) use stage::Contents;
 
-use crate::context::Context;
-use crate::files::{self, Partial};
 use crate::tarball::{self, Content};
 use crate::{Arch, Cancel, Error, ErrorKind, Result, digest, text};
-
-const MAX_CHECKSUM_FILE_BYTES: u64 = 4096;
 
 /// A package on disk.
 ///
@@ -130,69 +133,4 @@ impl Manifest {
         Err(Error::audit(format!("{} has no code that runs on {missing}; it holds {held}", self.name))
             .with_hint(format!("build a package with {missing} in --arch")))
     }
-}
-
-pub(crate) fn checksum_path(package: &Path) -> PathBuf {
-    let mut path = package.as_os_str().to_owned();
-    path.push(".sha256");
-    path.into()
-}
-
-/// What the `.sha256` file beside `package` says, if there is one.
-pub(crate) fn read_checksum_file(package: &Path) -> Result<Option<String>> {
-    let (file, mut bytes) = (checksum_path(package), Vec::new());
-    if !file.exists() {
-        return Ok(None);
-    }
-    fs_err::File::open(&file)?.take(MAX_CHECKSUM_FILE_BYTES).read_to_end(&mut bytes)?;
-    checksum_in(&bytes).map(Some).ok_or_else(|| {
-        Error::audit(format!("{} holds no SHA-256", file.display())).with_hint("get both files again from their origin")
-    })
-}
-
-/// The first SHA-256 in a checksum file of any tool, with any line ends, in UTF-8 or UTF-16.
-pub(crate) fn checksum_in(bytes: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
-    text.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| digest::is_hex(word, 64)).map(str::to_lowercase)
-}
-
-pub(crate) fn checksum_line(package: &Path, sha256: &str) -> String {
-    format!("{sha256}  {}\n", package.file_name().unwrap_or_default().display())
-}
-
-/// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
-pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context: &Context) -> Result<String> {
-    let (target, stage) = (contents.toolchain.target, work.join("stage"));
-    let manifest = stage::stage(contents, &stage)?;
-    context.events.status("packing");
-    destination.parent().into_iter().for_each(files::remove_abandoned);
-    let mut partial = Partial::new(destination)?;
-    archive::write(&stage, partial.writer(), target.format, target.recipe.epoch, context)?;
-    files::remove_folder(&stage)?;
-
-    // The tarball itself is audited, so a fault in the compressor cannot get out either.
-    context.events.status("auditing");
-    let package = Package { path: partial.path().to_owned(), manifest };
-    let cache = context.cache.path();
-    let build_paths = [cache, &contents.toolchain.runner.inside(cache)].map(|path| path.join("").display().to_string());
-    package.unpack_and_audit(&stage, &build_paths, &context.cancel)?;
-
-    let sha256 = package.sha256()?;
-    if digest::of_file(destination).is_ok_and(|earlier| earlier != sha256) {
-        context.events.warn(format!("replacing {}, which was built from other inputs", destination.display()));
-    }
-    partial.writer().as_file().sync_all()?;
-    // No moment may pair the new tarball with the old checksum.
-    let _ = std::fs::remove_file(checksum_path(destination));
-    partial.commit()?;
-    write_checksum_file(destination, &sha256)?;
-    Ok(sha256)
-}
-
-pub(crate) fn write_checksum_file(package: &Path, sha256: &str) -> Result<()> {
-    let line = checksum_line(package, sha256);
-    if std::fs::read_to_string(checksum_path(package)).is_ok_and(|existing| existing == line) {
-        return Ok(());
-    }
-    files::write_atomically(&checksum_path(package), line)
 }

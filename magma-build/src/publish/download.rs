@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::transfer::{Reply, Request, Transfer};
-use crate::{Builder, Error, ErrorKind, Result, http, package};
+use crate::event::Events;
+use crate::{Cancel, Error, ErrorKind, Result, digest, http};
 
 /// Where one tarball is published.
 pub(crate) struct Site(Kind);
@@ -22,8 +23,8 @@ enum Kind {
 
 impl Site {
     #[cfg_attr(not(feature = "s3"), expect(unused_variables, reason = "only S3 has roles"))]
-    pub fn of(url: &str, instance_role: bool, builder: &Builder) -> Result<Self> {
-        let transfer = Transfer::new(&builder.cancel, &builder.events);
+    pub fn of(url: &str, instance_role: bool, cancel: &Cancel, events: &Events) -> Result<Self> {
+        let transfer = Transfer::new(cancel, events);
         let refuse = |hint| Err(Error::usage(format!("cannot download {}", http::public_url(url))).with_hint(hint));
         match url.split_once("://").unwrap_or_default() {
             ("http" | "https", _) => Ok(Self(Kind::Web { transfer, url: url.to_owned() })),
@@ -89,7 +90,7 @@ impl Site {
 }
 
 pub(super) fn checksum_of(name: &str, reply: &Reply) -> Result<String> {
-    package::checksum_in(&reply.body).ok_or_else(|| {
+    digest::find_in(&reply.body).ok_or_else(|| {
         Error::audit(format!("{name} holds no SHA-256")).with_hint("publish the package again with `upload --force`")
     })
 }

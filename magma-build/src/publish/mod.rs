@@ -4,7 +4,6 @@ pub(crate) mod download;
 mod image;
 #[cfg(feature = "s3")]
 mod lease;
-mod matrix;
 #[cfg(feature = "s3")]
 mod remote;
 #[cfg(feature = "s3")]
@@ -15,8 +14,11 @@ mod transfer;
 #[cfg(feature = "s3")]
 mod upload;
 
+pub(crate) use image::ImageMaker;
 pub use image::{BuiltImage, Image};
 #[cfg(feature = "s3")]
 pub use remote::Remote;
+#[cfg(feature = "s3")]
+pub(crate) use upload::upload;
 #[cfg(feature = "s3")]
 pub use upload::{UploadOutcome, Uploaded};

@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::s3::Client;
 use super::transfer::Transfer;
 use super::{Remote, download};
-use crate::{Builder, Error, ErrorKind, Package, Result, digest, package};
+use crate::event::Events;
+use crate::{Cancel, Error, ErrorKind, Package, Result, digest, package};
 
 /// The header that gives the manifest's `inputs` without a download.
 pub(super) const INPUTS_HEADER: &str = "x-amz-meta-inputs";
@@ -40,33 +41,26 @@ pub struct Uploaded {
     pub outcome: UploadOutcome,
 }
 
-impl Builder {
-    /// Audits all of `packages`, and then publishes each under its file name, if `remote` says to
-    /// [`publish`](Remote::publish). A dry run needs neither credentials nor a network.
-    ///
-    /// Other bytes under a name fail with [`ErrorKind::Conflict`]. After any failure, the same call
-    /// goes on where it stopped.
-    pub fn upload(&self, packages: &[Package], remote: &Remote) -> Result<Vec<Uploaded>> {
-        let mut uploads: Vec<Uploaded> = Vec::new();
-        for package in packages {
-            self.cancel.check()?;
-            let (name, sha256) = (file_name(package)?, package.sha256()?);
-            if uploads.iter().any(|earlier| earlier.package == name && earlier.sha256 != sha256) {
-                return Err(Error::usage(format!("two different packages are named {name}"))
-                    .with_hint("build one of them with another --build-number or --name"));
-            }
-            self.events.status(format!("auditing {name}"));
-            package.verify()?;
-            uploads.push(Uploaded { url: remote.url(&name), package: name, sha256, outcome: UploadOutcome::DryRun });
+pub(crate) fn upload(packages: &[Package], remote: &Remote, cancel: &Cancel, events: &Events) -> Result<Vec<Uploaded>> {
+    let mut uploads: Vec<Uploaded> = Vec::new();
+    for package in packages {
+        cancel.check()?;
+        let (name, sha256) = (file_name(package)?, package.sha256()?);
+        if uploads.iter().any(|earlier| earlier.package == name && earlier.sha256 != sha256) {
+            return Err(Error::usage(format!("two different packages are named {name}"))
+                .with_hint("build one of them with another --build-number or --name"));
         }
-        if remote.publish {
-            let client = Client::new(remote, Transfer::new(&self.cancel, &self.events))?;
-            for (upload, package) in uploads.iter_mut().zip(packages) {
-                upload.outcome = publish(&client, package, &upload.sha256, remote.force)?;
-            }
-        }
-        Ok(uploads)
+        events.status(format!("auditing {name}"));
+        package.verify()?;
+        uploads.push(Uploaded { url: remote.url(&name), package: name, sha256, outcome: UploadOutcome::DryRun });
     }
+    if remote.publish {
+        let client = Client::new(remote, Transfer::new(cancel, events))?;
+        for (upload, package) in uploads.iter_mut().zip(packages) {
+            upload.outcome = publish(&client, package, &upload.sha256, remote.force)?;
+        }
+    }
+    Ok(uploads)
 }
 
 fn file_name(package: &Package) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Running one child process so that it never outlives the build. Unix only.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -27,6 +27,7 @@ pub(super) fn run(
     cancel: &Cancel,
     mut on_line: impl FnMut(Stream, &str) -> Result<()>,
 ) -> Result<ExitStatus> {
+    let mut watchdog = stop.map(Watchdog::start).transpose()?;
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     // SAFETY: the closure makes one system call and allocates nothing.
     unsafe {
@@ -56,7 +57,31 @@ pub(super) fn run(
             Err(RecvTimeoutError::Disconnected) => return Ok(child.wait()?),
         }
     };
-    follow().inspect_err(|_: &Error| terminate(&mut child, stop))
+    let outcome = follow().inspect_err(|_: &Error| terminate(&mut child, watchdog.take()));
+    watchdog.into_iter().for_each(Watchdog::dismiss);
+    outcome
+}
+
+/// A process that runs a command once its input closes: when this is dropped, or the build is killed.
+struct Watchdog(Child);
+
+impl Watchdog {
+    fn start(command: Command) -> io::Result<Self> {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#"read -r _ || exec "$@""#, "sh"]).arg(command.get_program()).args(command.get_args());
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(Self)
+    }
+
+    fn dismiss(self) {
+        let _ = self.0.stdin.as_ref().map(|mut input| input.write_all(b"\n"));
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.0.wait();
+    }
 }
 
 fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::Sender<(Stream, String)>) {
@@ -69,13 +94,11 @@ fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::S
     });
 }
 
-fn terminate(child: &mut Child, stop: Option<Command>) {
+fn terminate(child: &mut Child, watchdog: Option<Watchdog>) {
     let group = Pid::from_child(child);
     // Ninja passes SIGTERM on to its jobs, which are in groups of their own.
     let _ = kill_process_group(group, Signal::TERM);
-    if let Some(mut stop) = stop {
-        let _ = stop.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
-    }
+    drop(watchdog);
     let deadline = Instant::now() + GRACE;
     while matches!(child.try_wait(), Ok(None)) {
         if Instant::now() > deadline {

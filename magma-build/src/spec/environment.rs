@@ -29,15 +29,14 @@ fn names(backend: Backend) -> Names {
     }
 }
 
+/// A file, so that build.rs can watch the same ones.
+const HEEDED: &str = include_str!("../../data/variables.txt");
 const BACKENDS: [Backend; 2] = [Backend::Cuda, Backend::Hip];
 
 impl Environment {
     /// The variables of this process.
     pub fn current() -> Self {
-        let heeded =
-            BACKENDS.map(names).into_iter().flat_map(|names| [names.archs, names.home, &[names.version]].concat());
-        let heeded = heeded.chain(["CXX", "MKLROOT", "SOURCE_DATE_EPOCH"]);
-        heeded.fold(Self::default(), |all, name| all.with(name, &std::env::var(name).unwrap_or_default()))
+        HEEDED.lines().fold(Self::default(), |all, name| all.with(name, &std::env::var(name).unwrap_or_default()))
     }
 
     /// Sets a variable; an empty value unsets it.
@@ -59,6 +58,7 @@ impl Environment {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Setting> {
+        debug_assert!(HEEDED.lines().any(|heeded| heeded == name), "{name}");
         let value = self.variables.get(name)?;
         Some(Setting { values: vec![value.clone()], origin: name.to_owned(), base: PathBuf::new() })
     }

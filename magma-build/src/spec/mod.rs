@@ -13,6 +13,7 @@ mod resolve;
 pub(crate) mod rules;
 mod source;
 mod target;
+mod values;
 mod version;
 
 pub use arch::{Arch, Backend};

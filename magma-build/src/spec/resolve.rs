@@ -1,20 +1,21 @@
 //! Layers of options become targets: flags, then a named target, the environment, the defaults.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arch_list::{self, Native};
 use super::options::Setting;
-use super::{
-    Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Shard, Source, Target, Toolkit, Version,
+use super::values::{
+    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_version,
+    with_version,
 };
+use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
 use super::{name, patch, rules};
 use crate::data::MAGMA;
-use crate::{Error, Result, binary, digest, text};
+use crate::{Error, Result, digest, text};
 
 /// 2000-01-01; tar warns of entries dated 1970.
 const DEFAULT_EPOCH: u64 = 946_684_800;
-const MAX_JOBS: usize = 4096;
 
 /// With no `names`, all of the file's targets, or the flags alone if it has none.
 pub(crate) fn resolve(
@@ -103,7 +104,7 @@ impl<'a> Layers<'a> {
             name,
             toolkit,
             source: all.get("source").map_or(Ok(Source::Default), Source::parse)?,
-            sha256: all.parse("sha256", sha256)?,
+            sha256: all.parse("sha256", digest::parse)?,
             allow_untested: self.on("allow-untested"),
             patches: patch::select(recipe.magma_version, all.get("patch"))?,
             local_inputs: self.local_inputs(),
@@ -197,124 +198,5 @@ impl<'a> Layers<'a> {
             named.as_ref().map(|setting| setting.parse(|text| toolkit_version(text, setting))).transpose()?.flatten();
         let place = named.filter(|_| version.is_none()).or(home);
         Ok(Toolkit { version, folder: place.as_ref().map(folder).transpose()? })
-    }
-}
-
-/// `13.0`, `13.0.2`, `cu130` or `rocm6.4`; nothing for a folder.
-fn toolkit_version(text: &str, setting: &Setting) -> Result<Option<Version>> {
-    let lower = text.to_lowercase();
-    let bare = ["cuda", "cu", "rocm"].iter().find_map(|prefix| lower.strip_prefix(prefix)).unwrap_or(&lower);
-    let version = match bare.len() {
-        3 if bare.bytes().all(|byte| byte.is_ascii_digit()) => format!("{}.{}", &bare[..2], &bare[2..]).parse(),
-        _ => bare.parse::<Version>(),
-    };
-    match version {
-        Ok(version) => Ok(Some(version.series())),
-        Err(_) if text.contains('/') || setting.path(text)?.is_dir() => Ok(None),
-        Err(_) => Err(Error::usage(format!("`{text}` is neither a toolkit's version nor a folder"))
-            .with_hint("give the major and the minor number, such as 13.0 or 6.4, or the toolkit's folder")),
-    }
-}
-
-fn routine_names(list: &str) -> Result<BTreeSet<String>> {
-    // Some full symbol names have capitals.
-    let spelled = |name: &str| if name.starts_with("magma") { name.to_owned() } else { name.to_lowercase() };
-    let names: BTreeSet<_> = text::items(list).map(spelled).collect();
-    let hint = "name routines such as gemm or dgetrf_gpu, or `all`";
-    match names.iter().find(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
-        Some(name) => Err(Error::usage(format!("`{name}` cannot be a routine's name")).with_hint(hint)),
-        None if names.is_empty() => Err(Error::usage("the list of routines is empty").with_hint(hint)),
-        None => Ok(names),
-    }
-}
-
-fn magma_imports(file: &Path) -> Result<Vec<String>> {
-    let hint = "give an ELF program, library, archive or object that calls MAGMA, from before MAGMA is linked into it statically";
-    let symbols = binary::Symbols::of_file(file).map_err(|error| Error::usage(error.to_string()).with_hint(hint))?;
-    let is_magma = |name: &&String| name.starts_with("magma") && !symbols.defined.contains(*name);
-    let imports: Vec<_> = symbols.undefined.iter().filter(is_magma).cloned().collect();
-    if imports.is_empty() {
-        return Err(Error::usage(format!("{} imports no MAGMA function", file.display())).with_hint(hint));
-    }
-    Ok(imports)
-}
-
-fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
-    setting.parse(|text| match text.to_lowercase().as_str() {
-        "openblas" => Ok(Blas::Open),
-        "mkl" => Ok(Blas::Mkl { root: env.get("MKLROOT").map(|root| root.path(&root.text())).transpose()? }),
-        _ => {
-            let file = PathBuf::from(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if !(name::is_plain(&file) && (file.contains(".so") || file.ends_with(".a"))) {
-                return Err(Error::usage(format!("unknown BLAS `{text}`"))
-                    .with_hint("give openblas, mkl, or the path of a .so or .a file that holds BLAS and LAPACK"));
-            }
-            setting.path(text).map(Blas::Library)
-        }
-    })
-}
-
-/// A root directory becomes an absolute path, which no image's name is.
-fn container(setting: &Setting) -> Result<String> {
-    setting.parse(|text| {
-        if text.is_empty() || text.starts_with('-') {
-            return Err(
-                Error::usage(format!("`{text}` is neither an image nor a folder")).with_hint("name one of them")
-            );
-        }
-        let path = setting.path(text)?;
-        let is_folder = text.starts_with(['/', '.', '~']) || path.join("usr").is_dir();
-        Ok(if is_folder { path.to_string_lossy().into_owned() } else { text.to_owned() })
-    })
-}
-
-/// An image's tag usually holds the toolkit's version, which then need not be written twice.
-fn with_version(container: String, toolkit: Option<Version>) -> Result<String> {
-    const FIELD: &str = "{toolkit}";
-    match toolkit {
-        Some(version) => Ok(container.replace(FIELD, &version.to_string())),
-        None if !container.contains(FIELD) => Ok(container),
-        None => {
-            Err(Error::usage(format!("{container} needs the toolkit's version"))
-                .with_hint("give a version as `toolkit`"))
-        }
-    }
-}
-
-fn name_or_path(setting: &Setting, text: &str) -> Result<String> {
-    Ok(if text.contains('/') { setting.path(text)?.to_string_lossy().into_owned() } else { text.to_owned() })
-}
-
-fn number(text: &str, least: u64, most: u64) -> Result<u64> {
-    text.parse().ok().filter(|number| (least..=most).contains(number)).ok_or_else(|| {
-        Error::usage(format!("`{text}` cannot be used"))
-            .with_hint(format!("give a whole number from {least} to {most}"))
-    })
-}
-
-fn sha256(text: &str) -> Result<String> {
-    let hex = text.strip_prefix("sha256:").unwrap_or(text);
-    if !digest::is_hex(hex, 64) {
-        return Err(
-            Error::usage(format!("`{text}` is not a SHA-256")).with_hint("give the 64 digits that sha256sum prints")
-        );
-    }
-    Ok(hex.to_lowercase())
-}
-
-fn format(text: &str) -> Result<Format> {
-    let ending = format!(".{}", text.trim_start_matches('.').to_lowercase());
-    let known = Format::ALL.into_iter().find(|format| format.extension().ends_with(&ending));
-    known.ok_or_else(|| Error::usage(format!("unknown format `{text}`")).with_hint("the formats are bz2, gz and zst"))
-}
-
-fn shard(text: &str) -> Result<Shard> {
-    let numbers = text.split_once('/').and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
-    match numbers {
-        Some((index, count)) if (1..=count).contains(&index) && count <= MAX_JOBS => Ok(Shard { index, count }),
-        _ => {
-            Err(Error::usage(format!("`{text}` is not a share"))
-                .with_hint("write I/N, with I from 1 to N, such as 2/4"))
-        }
     }
 }

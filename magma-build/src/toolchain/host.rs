@@ -61,23 +61,19 @@ fn definitions(recipe: &Recipe, more: &str) -> String {
     text::fill(include_str!("../../templates/magma_config.h"), &[("DEFINITIONS", &all)])
 }
 
-/// CUDA's architecture list as MAGMA spells it, and its lowest member times ten.
-fn cuda_arch_macros(recipe: &Recipe) -> Option<(String, u32)> {
-    let archs: Vec<_> = recipe.archs.iter().filter_map(|arch| arch.cuda()).collect();
-    Some((text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
-}
-
 impl Toolchain<'_> {
     pub(super) fn build_config_header(&self) -> (&'static str, String) {
         let recipe = &self.target.recipe;
-        let archs = cuda_arch_macros(recipe).map_or("", |_| include_str!("../../templates/archs.h"));
+        let archs = self.vendor.arch_macros(&recipe.archs).map_or("", |_| include_str!("../../templates/archs.h"));
         ("config/magma_config.h", definitions(recipe, archs))
     }
 
     /// The `magma_config.h` that consumers get.
     pub fn installed_config_header(&self) -> String {
         let recipe = &self.target.recipe;
-        let archs = cuda_arch_macros(recipe)
+        let archs = self
+            .vendor
+            .arch_macros(&recipe.archs)
             .map(|(list, least)| format!("#define MAGMA_CUDA_ARCH \"{list}\"\n#define MAGMA_CUDA_ARCH_MIN {least}\n"));
         let (bits, toolkit): (_, Version) = (recipe.integer_bits(), self.toolkit.version.series());
         let build =
@@ -87,7 +83,7 @@ impl Toolchain<'_> {
 
     /// The source that defines what the build's `magma_config.h` declares, if that is anything.
     pub fn arch_list_source(&self) -> Option<String> {
-        let (list, least) = cuda_arch_macros(&self.target.recipe)?;
+        let (list, least) = self.vendor.arch_macros(self.target.archs())?;
         let template = include_str!("../../templates/magma_build_archs.cpp");
         Some(text::fill(template, &[("ARCHS", &list), ("MINIMUM", &least.to_string())]))
     }

@@ -24,8 +24,9 @@ pub(crate) use step::{Script, Step, StepKind, Traits, Unit, words};
 pub(crate) use toolkit::{Installation, locate};
 
 use crate::context::Context;
+use crate::data::WheelSet;
 use crate::runner::Runner;
-use crate::spec::{Backend, Target, Version, rules};
+use crate::spec::{Arch, Backend, Target, Version, rules};
 use crate::{Result, files};
 
 /// The names and places that one GPU vendor's toolkit uses.
@@ -46,11 +47,18 @@ pub(crate) struct Facts {
     /// Where the vendor's installer puts the toolkit, and its library folder there.
     pub usual_root: &'static str,
     pub usual_lib: &'static str,
+    /// Where PyTorch looks for MAGMA, with `{toolkit}` for the toolkit's version.
+    pub pytorch_home: &'static str,
     pub how_to_get: &'static str,
 }
 
 pub(crate) trait Vendor: Sync {
     fn facts(&self) -> &'static Facts;
+
+    /// The toolkit that is installed where there is none, if one can be.
+    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
+        None
+    }
 
     /// Folders that may hold a toolkit, likeliest first.
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>>;
@@ -71,6 +79,11 @@ pub(crate) trait Vendor: Sync {
     /// Macros for every file.
     fn macros(&self, toolkit: Version) -> Vec<String>;
 
+    /// The architecture list as MAGMA's header spells it, and its lowest member, if it has those macros.
+    fn arch_macros(&self, _archs: &[Arch]) -> Option<(String, u32)> {
+        None
+    }
+
     /// Files that the steps expect in the build folder, besides the configuration header.
     fn support_files(&self) -> &'static [(&'static str, &'static str)];
 
@@ -79,6 +92,9 @@ pub(crate) trait Vendor: Sync {
 
     /// The steps from a kernel file to its object, and those that they share with other files.
     fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step>;
+
+    /// The kinds of those steps, for an estimate that is made with no tools.
+    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind>;
 }
 
 pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
@@ -168,9 +184,4 @@ impl<'a> Toolchain<'a> {
             .replace(&self.cxx(), "c++")
             .replace(&self.toolkit.root.join("bin/").display().to_string(), "toolkit/bin/")
     }
-}
-
-/// How many times CUDA's front end runs on each kernel file.
-pub(crate) fn front_end_runs(archs: &[crate::Arch]) -> usize {
-    cuda::steps::front_ends(archs).len()
 }

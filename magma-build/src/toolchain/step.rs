@@ -32,7 +32,7 @@ impl Unit {
     }
 
     pub fn step(&self, kind: StepKind, action: impl ToString, script: Script) -> Step {
-        let reads_source = !matches!(kind, StepKind::MachineCode | StepKind::Assemble);
+        let reads_source = kind != StepKind::MachineCode && !kind.assembles();
         Step { reads_source, ..Step::new(kind, &self.source, action, script) }
     }
 }
@@ -43,17 +43,35 @@ pub(crate) enum StepKind {
     /// Precompiles a header. The result is large and quick to make, so it is never cached.
     Header,
     Host,
-    /// A CUDA kernel file to PTX.
+    /// A CUDA kernel file to its host object, and to PTX.
     FrontEnd,
+    /// The same to PTX alone.
+    Ptx,
     /// PTX to one architecture's code.
     MachineCode,
     /// A CUDA kernel file to its object, with this many front-end runs and architectures.
     WholeKernel(usize, usize),
     /// A HIP kernel file to one architecture's code.
     HipDevice,
-    /// Puts device code into the host object.
-    Assemble,
+    /// The same to its host object.
+    HipHost,
+    /// Compresses this many CUDA architectures' code, and puts it into the host object.
+    FatBinary(usize),
+    /// The same for HIP's.
+    Bundle,
     Link,
+}
+
+impl StepKind {
+    /// Whether a header is precompiled for this step of every kernel file.
+    pub fn has_own_header(self) -> bool {
+        matches!(self, Self::HipDevice | Self::HipHost)
+    }
+
+    /// Whether it is the last of a kernel file's steps, which puts the others' outputs together.
+    pub fn assembles(self) -> bool {
+        matches!(self, Self::FatBinary(_) | Self::Bundle)
+    }
 }
 
 #[derive(Debug, Clone)]

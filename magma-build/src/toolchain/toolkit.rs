@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::{vendor, wheels};
 use crate::cache::Cache;
 use crate::context::Context;
-use crate::data::{GPUS, WHEELS};
 use crate::runner::{Runner, Tool};
 use crate::spec::{Backend, Toolkit, Version};
 use crate::{Error, Result, text};
@@ -27,8 +26,8 @@ pub(crate) struct Installation {
     pub llvm: Option<PathBuf>,
 }
 
-pub(super) fn provisionable(backend: Backend) -> Option<Version> {
-    (backend == Backend::Cuda).then(|| GPUS.cuda.provisioned)
+fn provisionable(backend: Backend) -> Option<Version> {
+    vendor(backend).downloadable().map(|(version, _)| version)
 }
 
 /// The toolkit to use, or nothing if one can be installed that is as wanted. Downloads nothing.
@@ -50,7 +49,7 @@ pub(crate) fn locate(
             .with_hint(format!("name the top folder of a {name} installation, or none"))
         });
     }
-    let provisioned = provisionable(backend).and_then(|_| wheels::installed(&WHEELS.cuda, cache));
+    let provisioned = vendor(backend).downloadable().and_then(|(_, set)| wheels::installed(set, cache));
     let roots = wanted.folder.iter().map(|(root, _)| root.clone()).chain(vendor(backend).likely_roots(runner)?);
     let mut others = Vec::new();
     for root in roots.chain(provisioned.map(|root| runner.inside(&root))) {
@@ -77,7 +76,9 @@ pub(super) fn provision(
     runner: &Runner,
     context: &Context,
 ) -> Result<Installation> {
-    wheels::install(&WHEELS.cuda, context)?;
+    if let Some((_, set)) = vendor(backend).downloadable() {
+        wheels::install(set, context)?;
+    }
     locate(backend, wanted, runner, &context.cache)?.ok_or_else(|| {
         Error::toolchain(format!("the nvcc that was installed does not run {}", runner.place()))
             .with_hint("it needs x86-64 Linux with glibc; or install CUDA yourself and pass --toolkit")

@@ -1,12 +1,13 @@
 //! NVIDIA's toolkit.
 
-pub(super) mod steps;
+mod steps;
 
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, Toolchain, Unit, Vendor, toolkit};
+use super::{Facts, Installation, Step, StepKind, Toolchain, Unit, Vendor, toolkit};
+use crate::data::{GPUS, WHEELS, WheelSet};
 use crate::runner::{Runner, Tool};
-use crate::spec::{Target, Version};
+use crate::spec::{Arch, Target, Version};
 use crate::{Error, Result};
 
 pub(super) struct Cuda;
@@ -28,9 +29,14 @@ impl Vendor for Cuda {
             libraries: ["cudart", "cublas", "cusparse"],
             usual_root: "/usr/local/cuda",
             usual_lib: "lib64",
+            pytorch_home: "/usr/local/cuda-{toolkit}/magma",
             how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
                 --container; with no version asked for, the installed CUDA is used, or one is downloaded",
         }
+    }
+
+    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
+        Some((GPUS.cuda.provisioned, &WHEELS.cuda))
     }
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
@@ -60,6 +66,11 @@ impl Vendor for Cuda {
         Vec::new()
     }
 
+    fn arch_macros(&self, archs: &[Arch]) -> Option<(String, u32)> {
+        let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
+        Some((crate::text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
+    }
+
     fn support_files(&self) -> &'static [(&'static str, &'static str)] {
         lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h")
     }
@@ -70,5 +81,9 @@ impl Vendor for Cuda {
 
     fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
         steps::kernel(toolchain, unit)
+    }
+
+    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind> {
+        steps::kinds(archs)
     }
 }

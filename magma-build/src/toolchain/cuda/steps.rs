@@ -14,7 +14,7 @@ use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
 const NVCC: &str = "toolkit/bin/nvcc";
 
 /// Each front-end run that is needed, with the architectures that are made from its PTX.
-pub(in crate::toolchain) fn front_ends(archs: &[Arch]) -> BTreeMap<CudaArch, Vec<CudaArch>> {
+fn front_ends(archs: &[Arch]) -> BTreeMap<CudaArch, Vec<CudaArch>> {
     let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
     let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &arch in &archs {
@@ -67,6 +67,13 @@ pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     } else {
         vec![file.in_one_step()]
     }
+}
+
+pub(super) fn kinds(archs: &[Arch]) -> Vec<StepKind> {
+    let mut kinds = vec![StepKind::Ptx; front_ends(archs).len().saturating_sub(1)];
+    kinds.extend(archs.iter().filter_map(Arch::cuda).filter(|arch| !arch.ptx).map(|_| StepKind::MachineCode));
+    kinds.extend([StepKind::FrontEnd, StepKind::FatBinary(archs.len())]);
+    kinds
 }
 
 struct KernelFile<'a> {
@@ -134,7 +141,7 @@ impl KernelFile<'_> {
     fn ptx(&self, front_end: CudaArch) -> Step {
         let ptx = self.code_file(front_end);
         let compile = self.nvcc(&words![gencode(front_end, &[front_end]), "-ptx", "-o", ptx]);
-        self.unit.step(StepKind::FrontEnd, front_end, Script::default().then_shell(&compile)).making(ptx)
+        self.unit.step(StepKind::Ptx, front_end, Script::default().then_shell(&compile)).making(ptx)
     }
 
     fn host_object_and_ptx(&self, front_end: CudaArch) -> Vec<Step> {
@@ -183,7 +190,7 @@ impl KernelFile<'_> {
         .then(&["objcopy", &format!("--update-section=.nv_fatbin={fatbin}"), &host, &object])
         .then(&["rm", &fatbin]);
         let inputs = archs().map(|arch| self.code_file(arch)).chain([host]);
-        self.unit.step(StepKind::Assemble, "assemble", script).needing(inputs).making(object)
+        self.unit.step(StepKind::FatBinary(archs().count()), "assemble", script).needing(inputs).making(object)
     }
 }
 

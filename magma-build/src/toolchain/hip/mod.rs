@@ -4,10 +4,10 @@ mod steps;
 
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, Toolchain, Unit, Vendor, toolkit};
+use super::{Facts, Installation, Step, StepKind, Toolchain, Unit, Vendor, toolkit};
 use crate::data::GPUS;
 use crate::runner::{Runner, Tool};
-use crate::spec::{Target, Version};
+use crate::spec::{Arch, Target, Version};
 use crate::{Error, Result, text};
 
 pub(super) struct Hip;
@@ -25,6 +25,7 @@ impl Vendor for Hip {
             libraries: ["amdhip64", "hipblas", "hipsparse"],
             usual_root: "/opt/rocm",
             usual_lib: "lib",
+            pytorch_home: "/opt/rocm/magma",
             how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
                 libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
         }
@@ -91,5 +92,9 @@ impl Vendor for Hip {
 
     fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
         steps::kernel(toolchain, unit)
+    }
+
+    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind> {
+        steps::kinds(archs)
     }
 }

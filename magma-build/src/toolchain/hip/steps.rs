@@ -45,7 +45,7 @@ fn code_file(unit: &Unit, arch: &Arch) -> String {
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     let host = Side {
         name: "host".into(),
-        kind: StepKind::Host,
+        kind: StepKind::HipHost,
         selects: words![ANY_ARCH, "--cuda-host-only"],
         extra: words!["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER],
         output: unit.output("host.o"),
@@ -58,6 +58,10 @@ pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
         output: code_file(unit, arch),
     });
     devices.chain([host]).flat_map(|side| side.steps(toolchain, unit)).chain([assemble(toolchain, unit)]).collect()
+}
+
+pub(super) fn kinds(archs: &[Arch]) -> Vec<StepKind> {
+    archs.iter().map(|_| StepKind::HipDevice).chain([StepKind::HipHost, StepKind::Bundle]).collect()
 }
 
 /// The host side of a file, or its device side for one architecture.
@@ -120,5 +124,5 @@ fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {
         .then_shell(&format!("if {has_kernels}; then {embed}; else {}; fi", Script::quote(&["cp", &host, &object])))
         .then(&["rm", &bundle]);
     let inputs = archs.iter().map(|arch| code_file(unit, arch)).chain([host]);
-    unit.step(StepKind::Assemble, "assemble", script).needing(inputs).making(object)
+    unit.step(StepKind::Bundle, "assemble", script).needing(inputs).making(object)
 }

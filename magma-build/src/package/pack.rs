@@ -1,0 +1,33 @@
+//! From libraries to a tarball with its final name.
+
+use std::path::Path;
+
+use super::{Contents, Package, archive, commit_with_checksum, stage};
+use crate::context::Context;
+use crate::files::{self, Partial};
+use crate::{Result, digest};
+
+/// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
+pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context: &Context) -> Result<String> {
+    let (target, stage) = (contents.toolchain.target, work.join("stage"));
+    let manifest = stage::stage(contents, &stage)?;
+    context.events.status("packing");
+    destination.parent().into_iter().for_each(files::remove_abandoned);
+    let mut partial = Partial::new(destination)?;
+    archive::write(&stage, partial.writer(), target.format, target.recipe.epoch, context)?;
+    files::remove_folder(&stage)?;
+
+    // The tarball itself is audited, so a fault in the compressor cannot get out either.
+    context.events.status("auditing");
+    let package = Package { path: partial.path().to_owned(), manifest };
+    let cache = context.cache.path();
+    let build_paths = [cache, &contents.toolchain.runner.inside(cache)].map(|path| path.join("").display().to_string());
+    package.unpack_and_audit(&stage, &build_paths, &context.cancel)?;
+
+    let sha256 = package.sha256()?;
+    if digest::of_file(destination).is_ok_and(|earlier| earlier != sha256) {
+        context.events.warn(format!("replacing {}, which was built from other inputs", destination.display()));
+    }
+    commit_with_checksum(partial, &sha256)?;
+    Ok(sha256)
+}

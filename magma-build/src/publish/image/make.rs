@@ -1,0 +1,126 @@
+//! Making an image with podman or docker.
+
+use std::path::{Path, PathBuf};
+
+use super::containerfile::Containerfile;
+use super::{BuiltImage, Image, load};
+use crate::event::Events;
+use crate::package::foreign;
+use crate::runner::{Runner, Tool};
+use crate::spec::Version;
+use crate::{Cache, Cancel, Error, Result, digest, files};
+
+const MAGMA_HOME_PAGE: &str = "https://icl.utk.edu/magma/";
+
+pub(crate) struct ImageMaker<'a> {
+    pub cache: &'a Cache,
+    pub cancel: &'a Cancel,
+    pub events: &'a Events,
+}
+
+impl ImageMaker<'_> {
+    pub fn make(&self, image: &Image) -> Result<BuiltImage> {
+        let homes = image.check()?;
+        let scratch = self.cache.scratch()?;
+        let folder = scratch.path();
+        let mut file = self.lay_out(image, &homes, folder)?;
+
+        let (host, base) = (Runner::host(self.cancel), self.inside(&image.base, image.offline)?);
+        let engine = base.engine().unwrap_or_default();
+        let inspect = |name: &str, field: &str| {
+            let tool = Tool::new(engine).args(["image", "inspect", &format!("--format={{{{{field}}}}}"), name]);
+            Ok::<_, Error>(host.require(&tool, "inspecting the image")?.trim().to_owned())
+        };
+        // COPY merges folders, and the base's libmagma.so would be linked instead of a new libmagma.a.
+        if base.first_existing(homes.iter().map(PathBuf::from))?.is_some() {
+            file.remove_first(&homes, &inspect(&image.base, ".Config.User")?)?;
+        }
+        files::write(&folder.join("Containerfile"), file.render()?)?;
+
+        self.events.status(format!("building the image with {engine}"));
+        let unique = digest::of_fields([folder.as_os_str().as_encoded_bytes()]);
+        let unchecked = format!("localhost/magma-build-unchecked:{}", &unique[..16]);
+        let build = Tool::new(engine)
+            .args(["build", "--network=none", "--force-rm", "--file=Containerfile", "--tag", &unchecked])
+            .args((engine == "podman").then_some(["--pull=never", "--layers=false"]).into_iter().flatten());
+        host.require(&build.arg(".").within(folder), "building the image")?;
+
+        let check_and_tag = || {
+            let inside = self.inside(&unchecked, true)?;
+            for (package, home) in image.packages.iter().zip(&homes) {
+                self.events.status(format!("loading {} in the image", package.manifest().name));
+                load::check(package.manifest(), home, &inside)?;
+            }
+            for tag in &image.tags {
+                host.require(&Tool::new(engine).args(["tag", &unchecked, tag]), "tagging the image")?;
+            }
+            inspect(&unchecked, ".Id")
+        };
+        let id = check_and_tag();
+        // This takes only the name from an image that has others.
+        let _ = Runner::host(&crate::Cancel::new()).run(&Tool::new(engine).args(["rmi", &unchecked]));
+        Ok(BuiltImage { id: id?, tags: image.tags.clone(), engine: engine.to_owned(), homes })
+    }
+
+    fn inside(&self, image: &str, offline: bool) -> Result<Runner> {
+        Runner::new(Some(image), self.cache, offline, self.cancel)
+    }
+
+    /// Unpacks all that goes into the image under `folder`, the build's context.
+    fn lay_out(&self, image: &Image, homes: &[String], folder: &Path) -> Result<Containerfile> {
+        let mut file = Containerfile::on(&image.base);
+        for (index, (tarball, destination)) in image.additions.iter().enumerate() {
+            let name = format!("added{}", index + 1);
+            foreign::unpack(tarball, &folder.join(&name), self.cancel)?;
+            file.copy(&name, destination);
+            file.label(&format!("magma-build.{name}.folder"), destination);
+            file.label(&format!("magma-build.{name}.sha256"), &digest::of_file(tarball)?);
+        }
+        let mut sources = Vec::new();
+        for (package, home) in image.packages.iter().zip(homes) {
+            let manifest = package.manifest();
+            let Version { major, minor, .. } = manifest.toolkit_version.parse()?;
+            let name = format!("{}{major}{minor}", manifest.backend.toolkit().to_lowercase());
+            self.events.status(format!("auditing {}", manifest.name));
+            package.unpack(folder.join(&name))?;
+            file.copy(&name, home);
+            let recipe = fs_err::read(folder.join(&name).join("info/recipe/recipe.json"))?;
+            let recipe: serde_json::Value = serde_json::from_slice(&recipe).unwrap_or_default();
+            let of_recipe = |key: &str| recipe[key].as_str().unwrap_or_default().to_owned();
+            for (key, value) in [
+                ("package", manifest.name.clone()),
+                ("sha256", package.sha256()?),
+                ("inputs", manifest.inputs.clone()),
+                ("archs", crate::text::join(&manifest.archs, ",")),
+                ("source", of_recipe("source")),
+                ("source-checksum", of_recipe("source_checksum")),
+            ] {
+                file.label(&format!("magma-build.{name}.{key}"), &value);
+            }
+            sources.push(of_recipe("source"));
+        }
+        let source = sources.iter().find(|source| source.contains("://"));
+        let names = image.packages.iter().map(|package| &package.manifest().name);
+        file.label("org.opencontainers.image.source", source.map_or(MAGMA_HOME_PAGE, String::as_str));
+        file.label("org.opencontainers.image.title", &crate::text::join(names, ", "));
+        file.label("org.opencontainers.image.version", &image.packages[0].manifest().magma_version);
+        file.label("org.opencontainers.image.base.name", &image.base);
+        image.labels.iter().for_each(|(key, value)| file.label(key, value));
+        if let [home] = homes {
+            file.set_magma_home(home);
+        }
+        open_to_all(folder)?;
+        Ok(file)
+    }
+}
+
+/// The image's user need not be root, so the builder's umask must not show in it.
+fn open_to_all(context: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(context).min_depth(1) {
+        let entry = entry.map_err(std::io::Error::from)?;
+        if entry.file_type().is_dir() {
+            fs_err::set_permissions(entry.path(), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
+    }
+    Ok(())
+}
