@@ -73,6 +73,7 @@ pub(crate) struct Cuda {
     pub provisioned: Version,
     pub zstd_from: Version,
     pub families: Vec<Vec<u32>>,
+    pub families_with_launch_bounds: Vec<Vec<u32>>,
     pub unused_headers: Vec<String>,
     pub generations: BTreeMap<String, Vec<u32>>,
     pub archs: BTreeMap<String, ToolkitRange>,

@@ -40,6 +40,28 @@ fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
 
 magma_build_tests::on_both_platforms!(machine_code_is_that_of_the_plain_compiler);
 
+/// One of the kernels for which nvcc's front end makes other PTX at sm_86 than at sm_80.
+#[test]
+fn a_kernel_with_launch_bounds_is_compiled_for_its_own_multiprocessor() {
+    let sandbox = Sandbox::shared();
+    let added = "\n#define PRECISION_d\n#include \"trsm_template_kernel_batched.cuh\"\n\
+        void* magma_bounded = (void*) trsm_template_batched_lNL_kernel<double, 2, 32>;\n";
+    sandbox.patch("bounded.patch", "magmablas/dlacpy.cu", |text| format!("{text}{added}"));
+    let package = sandbox.build(&format!("--toolkit 13.0 --arch sm_86 {TINY} --patch bounded.patch"));
+    let ours = kernels::read(&sandbox, Platform::Cuda, &sandbox.unpack(&package, "p").join("lib/libmagma.a"));
+    sandbox.command("tar").arg("-xf").arg(tools::source_archive()).words("--wildcards '*/control/*.h' '*.cuh'").ok();
+    let plain = |front_end: &str| {
+        let script = format!(
+            "$toolkit/bin/nvcc -gencode=arch={front_end},code=sm_86 -O3 -DNDEBUG -DADD_ -Ip/include \
+             -Imagma-2.9.0/{{control,magmablas}} -c b/magmablas/dlacpy.cu; ar r plain.a dlacpy.o"
+        );
+        Platform::Cuda.shell(&sandbox, &script).ok();
+        kernels::differences(&ours, &kernels::read(&sandbox, Platform::Cuda, &sandbox.path("plain.a")))
+    };
+    assert_eq!(plain("compute_86"), [].into());
+    assert_ne!(plain("compute_80"), [].into());
+}
+
 #[test]
 fn a_patched_kernel_may_use_the_headers_that_are_left_out_at_first() {
     let sandbox = Sandbox::shared();

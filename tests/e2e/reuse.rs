@@ -47,6 +47,17 @@ fn only_what_changed_is_compiled(platform: Platform) {
 magma_build_tests::on_both_platforms!(only_what_changed_is_compiled);
 
 #[test]
+fn an_older_family_that_is_added_leaves_the_newer_ones_code_cached() {
+    let sandbox = Sandbox::cold();
+    sandbox.build(&format!("--toolkit 13.0 --arch sm_100 {TINY}"));
+    let (package, steps) = sandbox.build_traced(&format!("{} --arch sm_100", Platform::Cuda.tiny()));
+    assert_eq!(compiled(&steps), ["dlacpy.cu (compute_80)", "dlacpy.cu (sm_90)"]);
+    let other = Sandbox::shared();
+    let direct = other.build(&format!("{} --arch sm_100", Platform::Cuda.tiny()));
+    assert_eq!(sandbox.sha256(package), other.sha256(direct));
+}
+
+#[test]
 fn options_for_host_files_compile_no_kernel_again() {
     let sandbox = Sandbox::shared();
     sandbox.build(&Platform::Cuda.tiny());

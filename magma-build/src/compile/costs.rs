@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::index;
 use crate::spec::Backend;
-use crate::toolchain::{Step, StepKind};
+use crate::toolchain::{Step, StepKind, Traits};
 
 /// A kernel file's processor seconds and sizes, for one architecture.
 #[derive(Clone, Copy)]
@@ -94,6 +94,11 @@ impl KernelCost {
             StepKind::HipDevice => 8.0 * self.hip.device,
             _ => 0.0,
         }
+    }
+
+    /// A guess, for want of the source: most of the long files have launch bounds.
+    pub fn traits(&self) -> Traits {
+        Traits { lacks_launch_bounds: self.front_end < 6.0, ..Traits::default() }
     }
 
     pub fn sizes(&self, backend: Backend) -> Sizes {

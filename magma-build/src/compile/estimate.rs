@@ -10,7 +10,7 @@ use super::routines;
 use crate::cache::Cache;
 use crate::data::GPUS;
 use crate::spec::{Target, Version};
-use crate::toolchain::vendor;
+use crate::toolchain::{Traits, vendor};
 use crate::{Error, Result, resources, text};
 
 /// Unpacking, the probe, linking, packing and the audit of a small package.
@@ -57,10 +57,10 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let (recipe, backend, files) = (&target.recipe, target.backend(), files(target));
     let (limits, archs) = (GPUS.limits(backend), recipe.archs.len() as f64);
     let kernels: Vec<_> = files.iter().filter_map(|file| costs::kernel(file)).collect();
-    let kinds = vendor(backend).kernel_step_kinds(&recipe.archs);
-    let steps = || kernels.iter().flat_map(|cost| kinds.iter().map(move |kind| (cost, *kind)));
+    let kinds = |traits: Traits| vendor(backend).kernel_step_kinds(&recipe.archs, &traits).into_iter();
+    let steps = || kernels.iter().flat_map(|cost| kinds(cost.traits()).map(move |kind| (cost, kind)));
     let host_files = (files.len() - kernels.len()) as f64;
-    let headers = 1.0 + kinds.iter().filter(|kind| kind.has_own_header()).count() as f64;
+    let headers = 1.0 + kinds(Traits::default()).filter(|kind| kind.has_own_header()).count() as f64;
 
     let of_kernels: f64 = steps().map(|(cost, kind)| cost.seconds(kind)).sum();
     let seconds = FIXED_SECONDS + headers * HEADER_SECONDS + host_files * HOST_SECONDS + of_kernels;
@@ -75,7 +75,8 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
 
     // The disk is fullest either while the largest files are open, or at the link, which has the
     // objects, a shared library and perhaps an archive.
-    let mut passing: Vec<f64> = kernels.iter().map(|cost| kinds.iter().map(|k| cost.passing_bytes(*k)).sum()).collect();
+    let mut passing: Vec<f64> =
+        kernels.iter().map(|cost| kinds(cost.traits()).map(|kind| cost.passing_bytes(kind)).sum()).collect();
     passing.sort_by(|a, b| b.total_cmp(a));
     let open_files = OPEN_FILES_PER_JOB * target.jobs.unwrap_or_else(resources::cores);
     let cached = library * CACHED_PER_LIBRARY_BYTE;

@@ -76,7 +76,7 @@ impl<'a> Graph<'a> {
         unit_digest: &str,
         keys: &mut HashMap<String, String>,
     ) -> Result<()> {
-        if step.outputs.iter().all(|output| keys.contains_key(output)) {
+        if step.kind == StepKind::Header && keys.contains_key(&step.outputs[0]) {
             return Ok(());
         }
         let source = match step.kind {
@@ -89,7 +89,7 @@ impl<'a> Graph<'a> {
         let inputs = step.inputs.iter().map(|input| keys[input].as_str());
         let key = digest::of_fields([tools, self.outside_inputs, &script, &source].into_iter().chain(inputs));
         keys.extend(step.outputs.iter().map(|output| (output.clone(), digest::of_fields([&key, output]))));
-        Ok(())
+        step.twin.iter().try_for_each(|twin| self.add_keys(twin, unit, unit_digest, keys))
     }
 
     /// Restores `file`, or schedules the step that makes it and requires what that needs.

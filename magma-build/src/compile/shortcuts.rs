@@ -1,5 +1,5 @@
-//! Which headers a file can take precompiled or do without, judged from its text. For most of
-//! MAGMA's files, reading headers is most of the compiler's work.
+//! The shortcuts that a file's text allows: which headers it can take precompiled or do without,
+//! and whether architectures can share its PTX.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -20,6 +20,7 @@ static NEEDS_LARGE_HEADERS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?-u)\b(?:cublas|cusparse)[A-Z]|\b(?:CUBLAS|CUSPARSE)_|magmaHalf|__half|half2|f77_|cooperative_groups|mma\.h",
     )
 });
+static LAUNCH_BOUNDS: LazyLock<Regex> = LazyLock::new(|| pattern("launch_bounds|__maxnreg__"));
 /// The headers that do nothing but declare one precision's routines.
 static PRECISION_HEADER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\Asrc/include/magma(?:blas)?_[sdcz](?:v?batched)?\.h\z"));
@@ -32,6 +33,7 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(?:magma|MAGMA)
 pub(super) struct Clues {
     starts_with_internal_header: bool,
     needs_large_headers: bool,
+    has_launch_bounds: bool,
     /// It may use a name that its text does not spell.
     pastes_tokens: bool,
     /// If it is a per-precision header.
@@ -53,6 +55,7 @@ impl Clues {
         Self {
             starts_with_internal_header: INTERNAL_HEADER_FIRST.is_match(text),
             needs_large_headers: NEEDS_LARGE_HEADERS.is_match(text),
+            has_launch_bounds: LAUNCH_BOUNDS.is_match(text),
             pastes_tokens: memchr::memmem::find(text, b"##").is_some(),
             // A macro of another name, which only a patch would add, could be tested for unseen.
             guard: guard
@@ -78,6 +81,7 @@ pub(super) fn allowed(file: &Clues, reached: Option<&[(&Path, &Clues)]>) -> Trai
     let is_unused = |header: &Clues| names_are_known && own().all(|(_, clues)| clues.names.is_disjoint(&header.names));
     Traits {
         is_self_contained: own().all(|(_, clues)| !clues.needs_large_headers),
+        lacks_launch_bounds: reached.iter().all(|(_, clues)| !clues.has_launch_bounds),
         unused_headers: reached
             .iter()
             .filter_map(|(_, header)| header.guard.as_ref().filter(|_| is_unused(header)).cloned())
@@ -104,6 +108,8 @@ mod tests {
         let traits = |source| traits_with(HEADER, source);
         assert!(traits("/* a ** b */\n// c\n#include \"magma_internal.h\"\n").starts_with_internal_header);
         assert!(!traits("/* a */\n#define X\n/* b */\n#include \"magma_internal.h\"\n").starts_with_internal_header);
+        assert!(traits("__global__ void k();").lacks_launch_bounds);
+        assert!(!traits("__global__ __launch_bounds__(32) void k();").lacks_launch_bounds);
         assert!(traits("// like cublas").is_self_contained);
         assert!(!traits("cublasIdamax();").is_self_contained);
     }

@@ -94,7 +94,7 @@ pub(crate) trait Vendor: Sync {
     fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step>;
 
     /// The kinds of those steps, for an estimate that is made with no tools.
-    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind>;
+    fn kernel_step_kinds(&self, archs: &[Arch], traits: &Traits) -> Vec<StepKind>;
 }
 
 pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {

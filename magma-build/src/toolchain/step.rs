@@ -18,6 +18,8 @@ pub(crate) struct Traits {
     pub starts_with_internal_header: bool,
     /// It names nothing from the vendor's BLAS or sparse library, half precision or LAPACK.
     pub is_self_contained: bool,
+    /// No kernel in it has `__launch_bounds__`.
+    pub lacks_launch_bounds: bool,
     /// The include guards of MAGMA's per-precision headers from which it names nothing.
     pub unused_headers: Vec<String>,
 }
@@ -86,6 +88,8 @@ pub(crate) struct Step {
     /// Outputs of other steps.
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
+    /// A step that would make one of the outputs with the same bytes, and whose key that one takes.
+    pub twin: Option<Box<Step>>,
 }
 
 impl Step {
@@ -100,6 +104,7 @@ impl Step {
             script: script.0,
             inputs,
             outputs,
+            twin: None,
         }
     }
 

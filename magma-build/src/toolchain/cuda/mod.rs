@@ -4,7 +4,7 @@ mod steps;
 
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, StepKind, Toolchain, Unit, Vendor, toolkit};
+use super::{Facts, Installation, Step, StepKind, Toolchain, Traits, Unit, Vendor, toolkit};
 use crate::data::{GPUS, WHEELS, WheelSet};
 use crate::runner::{Runner, Tool};
 use crate::spec::{Arch, Target, Version};
@@ -83,7 +83,7 @@ impl Vendor for Cuda {
         steps::kernel(toolchain, unit)
     }
 
-    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind> {
-        steps::kinds(archs)
+    fn kernel_step_kinds(&self, archs: &[Arch], traits: &Traits) -> Vec<StepKind> {
+        steps::kinds(archs, traits)
     }
 }

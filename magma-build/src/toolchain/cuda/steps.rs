@@ -9,18 +9,19 @@ use crate::data::GPUS;
 use crate::spec::{Arch, CudaArch};
 use crate::text;
 use crate::toolchain::host::PLACEHOLDER;
-use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
+use crate::toolchain::{Script, Step, StepKind, Toolchain, Traits, Unit, words};
 
 const NVCC: &str = "toolkit/bin/nvcc";
 
 /// Each front-end run that is needed, with the architectures that are made from its PTX.
-fn front_ends(archs: &[Arch]) -> BTreeMap<CudaArch, Vec<CudaArch>> {
+fn front_ends(archs: &[Arch], lacks_launch_bounds: bool) -> BTreeMap<CudaArch, Vec<CudaArch>> {
+    let families = if lacks_launch_bounds { &GPUS.cuda.families } else { &GPUS.cuda.families_with_launch_bounds };
     let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
     let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &arch in &archs {
         let own = CudaArch { ptx: true, ..arch };
         // Always the family's first, not the list's lowest, so that a longer list reuses the run.
-        let family = GPUS.cuda.families.iter().find(|family| family.contains(&arch.number));
+        let family = families.iter().find(|family| family.contains(&arch.number));
         let shared = family.filter(|_| arch.suffix.is_none() && !archs.contains(&own));
         runs.entry(shared.map_or(own, |family| CudaArch { number: family[0], ..own })).or_default().push(arch);
     }
@@ -50,13 +51,14 @@ fn compression(toolchain: &Toolchain) -> Vec<String> {
 }
 
 pub(super) fn probe(toolchain: &Toolchain, source: &str) -> Vec<String> {
-    let runs = front_ends(toolchain.target.archs());
+    let runs = front_ends(toolchain.target.archs(), true);
     let first = runs.iter().take(1).map(|(front_end, code)| gencode(*front_end, code));
     words![NVCC, ..flags(toolchain, source, false), ..first, "-c", source, "-o", "kernel.o"]
 }
 
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-    let file = KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs()) };
+    let file =
+        KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs(), unit.traits.lacks_launch_bounds) };
     // Only nvcc knows which of its stages any other flag belongs to.
     let for_front_end =
         |flag: &String| ["-D", "-U", "-I", "-Xcompiler=", "-std="].iter().any(|start| flag.starts_with(start));
@@ -69,8 +71,8 @@ pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     }
 }
 
-pub(super) fn kinds(archs: &[Arch]) -> Vec<StepKind> {
-    let mut kinds = vec![StepKind::Ptx; front_ends(archs).len().saturating_sub(1)];
+pub(super) fn kinds(archs: &[Arch], traits: &Traits) -> Vec<StepKind> {
+    let mut kinds = vec![StepKind::Ptx; front_ends(archs, traits.lacks_launch_bounds).len().saturating_sub(1)];
     kinds.extend(archs.iter().filter_map(Arch::cuda).filter(|arch| !arch.ptx).map(|_| StepKind::MachineCode));
     kinds.extend([StepKind::FrontEnd, StepKind::FatBinary(archs.len())]);
     kinds
@@ -158,7 +160,9 @@ impl KernelFile<'_> {
             .then_shell(&format!("mv {}/*.ptx {}", Script::quote(&[&kept]), Script::quote(&[&ptx])))
             .then(&["rm", "-r", &kept])
             .then(&empty);
-        vec![self.unit.step(StepKind::FrontEnd, front_end, script).making(host).making(ptx)]
+        // A longer list may give the host object to another run, and this one's code must stay cached.
+        let step = self.unit.step(StepKind::FrontEnd, front_end, script).making(host).making(ptx);
+        vec![Step { twin: Some(Box::new(self.ptx(front_end))), ..step }]
     }
 
     fn machine_code(&self, front_end: CudaArch, arch: CudaArch) -> Step {
@@ -200,13 +204,22 @@ mod tests {
 
     #[test]
     fn a_family_shares_one_front_end_run() {
-        let runs = |list| {
-            text::join(front_ends(&Arch::parse_list(list).unwrap()).iter().map(|(f, code)| gencode(*f, code)), " ")
+        let runs = |list, lacks_launch_bounds| {
+            text::join(
+                front_ends(&Arch::parse_list(list).unwrap(), lacks_launch_bounds)
+                    .iter()
+                    .map(|(f, code)| gencode(*f, code)),
+                " ",
+            )
         };
         assert_eq!(
-            runs("75 86 90 90a 100 12.0+PTX").replace("--generate-code=", ""),
+            runs("75 86 90 90a 100 12.0+PTX", true).replace("--generate-code=", ""),
             "arch=compute_75,code=[sm_75] arch=compute_80,code=[sm_86,sm_90] arch=compute_90a,code=[sm_90a] \
              arch=compute_100,code=[sm_100] arch=compute_120,code=[sm_120,compute_120]"
+        );
+        assert_eq!(
+            runs("80 86 90", false).replace("--generate-code=", ""),
+            "arch=compute_80,code=[sm_80,sm_90] arch=compute_86,code=[sm_86]"
         );
     }
 }

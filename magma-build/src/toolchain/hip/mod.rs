@@ -4,7 +4,7 @@ mod steps;
 
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, StepKind, Toolchain, Unit, Vendor, toolkit};
+use super::{Facts, Installation, Step, StepKind, Toolchain, Traits, Unit, Vendor, toolkit};
 use crate::data::GPUS;
 use crate::runner::{Runner, Tool};
 use crate::spec::{Arch, Target, Version};
@@ -94,7 +94,7 @@ impl Vendor for Hip {
         steps::kernel(toolchain, unit)
     }
 
-    fn kernel_step_kinds(&self, archs: &[Arch]) -> Vec<StepKind> {
+    fn kernel_step_kinds(&self, archs: &[Arch], _: &Traits) -> Vec<StepKind> {
         steps::kinds(archs)
     }
 }
