@@ -1,97 +1,118 @@
-//! Simulates the whole library for five CUDA architectures on many cores, from the measured costs
+//! Simulates the whole library for sm_80, 86, 90, 100 and 120 on many cores, from the measured costs
 //! in `magma-build/data`. Every architecture is taken to cost what sm_90 does.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// sm_80, 86 and 90 share one front-end run, and sm_100 and 120 another.
-const FAMILIES: [usize; 2] = [3, 2];
 const ARCHS: f64 = 5.0;
 /// A host-only file, with and without the precompiled header.
-const OUR_HOST_SECONDS: f64 = 0.15;
+const OUR_HOST_SECONDS: f64 = 0.12;
 const STOCK_HOST_SECONDS: f64 = 0.6;
-/// The share of a front-end step that is the host side, which is done once a file.
-const HOST_SIDE_SECONDS: f64 = 0.8;
+/// The share of a front-end step that is left without the host side, which is done once a file.
+const PTX_SHARE: f64 = 0.85;
+/// Compressing an architecture's code, over making it.
+const COMPRESSION_SHARE: f64 = 0.09;
+/// A file whose front end takes longer is taken to have launch bounds, as most such do.
+const BOUNDED_FROM_SECONDS: f64 = 6.0;
+const OPEN_FILES_PER_JOB: usize = 2;
 
-struct Job {
-    name: String,
+struct Kernel<'a> {
+    name: &'a str,
+    front_end: f64,
+    code: f64,
+}
+
+/// It comes after the steps that it needs.
+struct Step<'a> {
+    file: &'a str,
     seconds: f64,
-    /// Jobs that can start once this one has ended.
-    then: Vec<Job>,
+    needs: Vec<usize>,
 }
 
-impl Job {
-    fn leaf(name: &str, seconds: f64) -> Self {
-        Self { name: name.to_owned(), seconds, then: Vec::new() }
-    }
-
-    fn cpu(&self) -> f64 {
-        self.seconds + self.then.iter().map(Self::cpu).sum::<f64>()
-    }
-
-    fn chain(&self) -> f64 {
-        self.seconds + self.then.iter().map(Self::chain).fold(0.0, f64::max)
-    }
-}
-
-fn millis(seconds: f64) -> u64 {
-    (seconds * 1e3) as u64
-}
-
-/// The wall time when free cores always take the ready job that is first by `rank`.
-fn schedule(jobs: &[Job], cores: usize, rank: impl Fn(&Job) -> (bool, u64)) -> f64 {
-    let mut ready: Vec<_> = jobs.iter().rev().collect();
-    let (mut running, mut started, mut now) = (BinaryHeap::new(), Vec::new(), 0);
-    loop {
-        ready.sort_by_key(|job| rank(job));
-        while running.len() < cores
-            && let Some(job) = ready.pop()
-        {
-            running.push(Reverse((now + millis(job.seconds), started.len())));
-            started.push(job);
+fn ours<'a>(kernels: &[Kernel<'a>], host_files: usize, cores: usize) -> Vec<Step<'a>> {
+    let (mut steps, mut objects) = (Vec::new(), Vec::new());
+    for &Kernel { name: file, front_end, code } in kernels {
+        let mut add = |seconds, needs| {
+            steps.push(Step { file, seconds, needs });
+            steps.len() - 1
+        };
+        let turn = objects.len().checked_sub(cores * OPEN_FILES_PER_JOB).map(|earlier| objects[earlier]);
+        let families: &[usize] = if front_end < BOUNDED_FROM_SECONDS { &[3, 2] } else { &[2, 1, 2] };
+        let mut codes = Vec::new();
+        for (position, members) in families.iter().enumerate() {
+            let ptx = add(front_end * if position == 0 { 1.0 } else { PTX_SHARE }, Vec::from_iter(turn));
+            codes.extend((0..*members).map(|_| add(code, vec![ptx])));
         }
-        let Some(Reverse((end, index))) = running.pop() else { return now as f64 / 1e3 };
-        now = end;
-        ready.extend(&started[index].then);
+        objects.push(add(code * ARCHS * COMPRESSION_SHARE, codes));
     }
+    steps.extend((0..host_files).map(|_| Step { file: "", seconds: OUR_HOST_SECONDS, needs: Vec::new() }));
+    steps
+}
+
+fn stock<'a>(kernels: &[Kernel<'a>], host_files: usize) -> Vec<Step<'a>> {
+    let hosts = (0..host_files).map(|_| ("", STOCK_HOST_SECONDS));
+    let whole = |kernel: &Kernel| {
+        kernel.front_end * (1.0 + PTX_SHARE * (ARCHS - 1.0)) + kernel.code * ARCHS * (1.0 + COMPRESSION_SHARE)
+    };
+    let files = hosts.chain(kernels.iter().map(|kernel| (kernel.name, whole(kernel))));
+    files.map(|(file, seconds)| Step { file, seconds, needs: Vec::new() }).collect()
+}
+
+/// The wall time under Ninja, which starts the step with the most steps after it, or else the earliest.
+fn schedule(steps: &[Step], cores: usize) -> f64 {
+    let (mut depth, mut followers) = (vec![0; steps.len()], vec![Vec::new(); steps.len()]);
+    for (id, step) in steps.iter().enumerate().rev() {
+        for &needed in &step.needs {
+            depth[needed] = depth[needed].max(depth[id] + 1);
+            followers[needed].push(id);
+        }
+    }
+    let mut waits: Vec<_> = steps.iter().map(|step| step.needs.len()).collect();
+    let rank = |id: usize| (depth[id], Reverse(id));
+    let mut ready: BinaryHeap<_> = (0..steps.len()).filter(|id| waits[*id] == 0).map(rank).collect();
+    let (mut running, mut millis) = (BinaryHeap::new(), 0);
+    loop {
+        while running.len() < cores
+            && let Some((_, Reverse(id))) = ready.pop()
+        {
+            running.push(Reverse((millis + (steps[id].seconds * 1e3) as u64, id)));
+        }
+        let Some(Reverse((end, id))) = running.pop() else { return millis as f64 / 1e3 };
+        millis = end;
+        for &follower in &followers[id] {
+            waits[follower] -= 1;
+            ready.extend((waits[follower] == 0).then(|| rank(follower)));
+        }
+    }
+}
+
+/// The file that takes longest on any number of cores.
+fn longest_file<'a>(steps: &[Step<'a>]) -> (&'a str, f64) {
+    let mut ends = Vec::new();
+    for step in steps {
+        let own = step.needs.iter().filter(|needed| steps[**needed].file == step.file);
+        ends.push(step.seconds + own.map(|needed| ends[*needed]).fold(0.0, f64::max));
+    }
+    steps.iter().map(|step| step.file).zip(ends).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
 }
 
 fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
-    table.lines().filter(|line| !line.starts_with('#')).map(|line| line.split('\t').collect())
+    table.lines().filter(|line| !line.starts_with(['#', '('])).map(|line| line.split('\t').collect())
 }
 
 fn main() {
-    let costs: Vec<_> = rows(include_str!("../../magma-build/data/costs.tsv")).collect();
-    let (mut ours, mut stock) = (Vec::new(), Vec::new());
-    for file in rows(include_str!("../../magma-build/data/symbols.tsv")).map(|row| row[0]) {
-        let Some(row) = costs.iter().find(|row| row[0] == file) else {
-            ours.push(Job::leaf(file, OUR_HOST_SECONDS));
-            stock.push(Job::leaf(file, STOCK_HOST_SECONDS));
-            continue;
-        };
-        let [with_host, code] = [row[1], row[2]].map(|number| number.parse::<f64>().unwrap());
-        let front_end = (with_host - HOST_SIDE_SECONDS).max(with_host / 3.0);
-        for (members, seconds) in FAMILIES.into_iter().zip([with_host, front_end]) {
-            ours.push(Job { then: (0..members).map(|_| Job::leaf(file, code)).collect(), ..Job::leaf(file, seconds) });
-        }
-        stock.push(Job::leaf(file, with_host - front_end + (front_end + code) * ARCHS));
-    }
-    println!("build  cores  CPU s  wall s  wall / (CPU / cores)  longest chain");
+    let mut kernels: Vec<_> = rows(include_str!("../../magma-build/data/costs.tsv"))
+        .map(|row| Kernel { name: row[0], front_end: row[1].parse().unwrap(), code: row[2].parse().unwrap() })
+        .collect();
+    let host_files = rows(include_str!("../../magma-build/data/symbols.tsv")).count() - kernels.len();
+    let stock = stock(&kernels, host_files);
+    kernels.sort_by(|a, b| (b.front_end + b.code).total_cmp(&(a.front_end + a.code)));
+    println!("build  cores  CPU s  wall s  wall / (CPU / cores)  longest file");
     for cores in [8, 48] {
-        // Ninja starts the steps with the most steps after them first, and then goes by our order.
-        let walls = [
-            schedule(&ours, cores, |job| (!job.then.is_empty(), millis(job.chain()))),
-            schedule(&stock, cores, |_| (false, 0)),
-        ];
-        for ((name, jobs), wall) in [("ours", &ours), ("stock", &stock)].into_iter().zip(walls) {
-            let cpu: f64 = jobs.iter().map(Job::cpu).sum();
-            let longest = jobs.iter().max_by_key(|job| millis(job.chain())).unwrap();
-            let ratio = wall / (cpu / cores as f64);
-            println!(
-                "{name:6} {cores:5} {cpu:6.0} {wall:7.0} {ratio:21.2}  {}, {:.0} s",
-                longest.name,
-                longest.chain()
-            );
+        for (name, steps) in [("ours", &ours(&kernels, host_files, cores)), ("stock", &stock)] {
+            let (cpu, wall) = (steps.iter().map(|step| step.seconds).sum::<f64>(), schedule(steps, cores));
+            let (ratio, (file, seconds)) = (wall / (cpu / cores as f64), longest_file(steps));
+            println!("{name:6} {cores:5} {cpu:6.0} {wall:7.0} {ratio:21.2}  {file}, {seconds:.0} s");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `cargo build` in magma-build/, and the generated documents.
+//! `cargo build` in magma-build/.
 
 use std::path::{Path, PathBuf};
 
@@ -44,21 +44,4 @@ fn cargo_build_makes_the_packages_in_that_folder_only_and_once() {
     std::fs::remove_file(&package).unwrap();
     cargo("copy/magma-build", "run --bin magma-build --offline -- generate man >/dev/null #");
     assert!(!package.exists());
-}
-
-#[test]
-fn the_command_reference_is_current() {
-    let sandbox = Sandbox::empty();
-    let generated = sandbox.magma_build("generate markdown").ok().stdout;
-    let page = tools::repository().join("docs/commands.md");
-    assert!(sandbox.read(page) == generated, "run: cargo run -- generate markdown > docs/commands.md");
-}
-
-#[test]
-fn completions_and_the_man_page_come_from_the_commands() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("completions", sandbox.magma_build("generate bash").ok().stdout);
-    let complete = ". completions; COMP_WORDS=(magma-build build --spa); COMP_CWORD=2; $(complete -p magma-build | awk '{print $(NF-1)}') magma-build --spa build || true; echo $COMPREPLY";
-    assert_eq!(sandbox.command("bash").arg("-c").arg(complete).ok().stdout, "--sparse\n");
-    assert!(sandbox.magma_build("generate man").ok().stdout.contains(r"\-\-routines"));
 }

@@ -9,6 +9,7 @@ mod install;
 mod installation;
 mod kernels;
 mod launchers;
+mod manual;
 mod matrix;
 mod options;
 mod packages;

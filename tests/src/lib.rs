@@ -17,3 +17,8 @@ pub use stand_in::without_gpu;
 
 /// The least that has a kernel: one small kernel file, and the host files of every subset.
 pub const TINY: &str = "--routines dlacpy";
+
+/// The manual's Rust examples compile.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/smoke.md"), include_str!("../../docs/magma-sys.md"))]
+struct Manual;
