@@ -91,8 +91,11 @@ fn compare(row: &Row, program: &Path) {
         );
     }
 
-    let [ours_code, stock_code] =
+    let members = sandbox.command("ar").arg("t").arg(&library).ok().stdout;
+    let [ours_code, mut stock_code] =
         [library, sandbox.path("stock/lib/libmagma.a")].map(|file| kernels::read(&sandbox, row.platform, &file));
+    // A file that was compiled on a wrong guess of the index is in stock's library alone.
+    stock_code.retain(|(file, ..), _| members.lines().any(|member| member.strip_suffix(".o") == Some(file)));
     let differences = kernels::differences(&ours_code, &stock_code);
     println!("  {} kernels; those that differ from stock's: {differences:?}", stock_code.len());
     assert!(!stock_code.is_empty() && differences.is_empty(), "machine code differs from the stock build's");

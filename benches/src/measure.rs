@@ -6,7 +6,7 @@ use magma_build_tests::{Platform, Run, Sandbox};
 
 const POLL: Duration = Duration::from_millis(20);
 const MEMORY_EVERY: u32 = 10;
-const DISK_EVERY: u32 = 50;
+const DISK_EVERY: u32 = 100;
 
 pub struct Usage {
     pub cpu: f64,

@@ -88,7 +88,10 @@ fn stages(command: Cmd) -> (Child, impl Iterator<Item = String>) {
     let mut child = command.spawn();
     let lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
     let words = lines.filter_map(|line| Some(line.strip_prefix("[cuda] ")?.split(' ').next()?.to_owned()));
-    (child, std::iter::once("starting".to_owned()).chain(words.filter(|word| !word.contains('%'))))
+    // The first line of progress marks the start of the compilers; how many follow depends on the clock.
+    let mut has_progress = false;
+    let words = words.filter(move |word| !word.contains('%') || !std::mem::replace(&mut has_progress, true));
+    (child, std::iter::once("starting".to_owned()).chain(words))
 }
 
 /// Each round kills one stage, from the download to `install`. MAGMA_BUILD_TEST_KILLS=50 makes this
@@ -113,7 +116,7 @@ fn sigkill_at_seeded_moments_loses_nothing() {
     marks.push(("installing".into(), Instant::now()));
     install(&timed).ok();
     marks.push(("done".into(), Instant::now()));
-    for stage in ["downloading", "compiling", "packing"] {
+    for stage in ["downloading", "0%,", "packing"] {
         assert!(marks.iter().any(|(name, _)| name == stage), "{marks:?}");
     }
     let (expected, count) = (timed.sha256(package), marks.len() - 1);

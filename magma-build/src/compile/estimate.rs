@@ -73,26 +73,30 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let library = host + device * growth;
     let libraries = f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
 
-    // The disk is fullest either while the largest files are open, or at the link, which has the
-    // objects, a shared library and perhaps an archive.
-    let mut passing: Vec<f64> =
-        kernels.iter().map(|cost| kinds(cost.traits()).map(|kind| cost.passing_bytes(kind)).sum()).collect();
-    passing.sort_by(|a, b| b.total_cmp(a));
-    let open_files = OPEN_FILES_PER_JOB * target.jobs.unwrap_or_else(resources::cores);
-    let cached = library * CACHED_PER_LIBRARY_BYTE;
-    let compiling = headers * limits.header_bytes + passing.iter().take(open_files).sum::<f64>();
-    let linking = library * (2.0 + f64::from(u8::from(recipe.static_library)));
+    let passing = kernels.iter().map(|cost| kinds(cost.traits()).map(|kind| cost.passing_bytes(kind)).sum());
+    let disk = disk_bytes(target, library, headers * limits.header_bytes, passing.collect());
+    let memory = steps().map(|(cost, kind)| cost.memory_bytes(kind)).fold(LEAST_JOB_BYTES, f64::max);
     Estimate {
         files: files.len(),
         cpu_seconds: (seconds * calibration.as_ref().map_or(1.0, Calibration::factor)).ceil() as u64,
         calibrated: calibration.is_some(),
-        memory_bytes_per_job: steps().map(|(cost, kind)| cost.memory_bytes(kind)).fold(LEAST_JOB_BYTES, f64::max)
-            as u64,
-        disk_bytes: (TREE_BYTES + compiling.max(cached + linking).max(cached + library + headers * limits.header_bytes))
-            as u64,
+        memory_bytes_per_job: memory as u64,
+        disk_bytes: disk as u64,
         library_bytes: library as u64,
         package_bytes: (PACKED_HEADERS_BYTES + libraries * (host * PACKED_PER_HOST_BYTE + device)) as u64,
     }
+}
+
+/// `passing` is what each kernel file leaves on disk until its object is made.
+fn disk_bytes(target: &Target, library: f64, precompiled_headers: f64, mut passing: Vec<f64>) -> f64 {
+    passing.sort_by(|a, b| b.total_cmp(a));
+    let open_files = OPEN_FILES_PER_JOB * target.jobs.unwrap_or_else(resources::cores);
+    let first_steps = precompiled_headers + passing.iter().take(open_files).sum::<f64>();
+    let cache_and_objects = library * (CACHED_PER_LIBRARY_BYTE + 1.0);
+    let last_steps = precompiled_headers + cache_and_objects;
+    // A static package is linked as a shared library too, as a proof.
+    let link = cache_and_objects + library * if target.recipe.static_library { 2.0 } else { 1.0 };
+    TREE_BYTES + first_steps.max(last_steps).max(link)
 }
 
 /// Refuses a shared library that would be too large to link, before the hours that it would take.
