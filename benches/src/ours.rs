@@ -45,7 +45,7 @@ impl<'a> Ours<'a> {
 
     /// A build from nothing but the downloads, beside what `plan` said of it.
     pub fn cold(&self, label: &str, archs: &str, routines: &str) -> Build {
-        self.sandbox.shell("rm -rf dist cache/{steps,trees,logs} cache/notes/{probe,package}-*").ok();
+        self.sandbox.shell("rm -rf dist cache/{steps,trees*,logs*} cache/notes*/{probe,package}-*").ok();
         let plan = self.platform.shell(self.sandbox, &self.command("plan --json", archs, routines)).ok().json();
         let build = self.build(label, archs, routines, "");
         println!("  CPU: {}", build.profile());

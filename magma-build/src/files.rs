@@ -8,7 +8,11 @@ use tempfile::NamedTempFile;
 
 use crate::Result;
 
-pub(crate) const PARTIAL_PREFIX: &str = ".partial-";
+const PARTIAL_PREFIX: &str = ".magma-build-partial-";
+
+pub(crate) fn is_partial(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PARTIAL_PREFIX))
+}
 
 /// A file that has no final name until it is whole.
 pub(crate) struct Partial {
@@ -51,10 +55,9 @@ impl Partial {
 /// Deletes the partial files that killed processes left in `folder`.
 pub(crate) fn remove_abandoned(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let is_partial = entry.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX);
         // An empty one may be so new that its writer has not locked it yet.
         let is_written = entry.metadata().is_ok_and(|metadata| metadata.len() > 0);
-        if is_partial && is_written && std::fs::File::open(entry.path()).is_ok_and(|f| f.try_lock().is_ok()) {
+        if is_partial(&entry.path()) && is_written && std::fs::File::open(entry.path()).is_ok_and(|f| f.try_lock().is_ok()) {
             let _ = std::fs::remove_file(entry.path());
         }
     }

@@ -19,7 +19,7 @@ fn damaged_cache_entries_are_noticed_and_made_again() {
     let url = serve(|_| Answer::File(std::fs::read(tools::source_archive()).unwrap()));
     let build = format!("build {} --source {url}/m.tar.xz --sha256 {}", Platform::Cuda.tiny(), tools::SOURCE_SHA256);
     let package = sandbox.magma_build(&build).ok().stdout.trim().to_owned();
-    let damage = "for file in cache/steps/*/* cache/sources/* cache/trees/*/magma/control/xerbla.cpp dist/*/*.bz2; do
+    let damage = "for file in cache/steps/v2/*/* cache/sources/* cache/trees-v2/*/magma/control/xerbla.cpp dist/*/*.bz2; do
         printf damage | dd of=$file bs=1 seek=40 conv=notrunc status=none; done";
     sandbox.shell(damage).ok();
     sandbox.magma_build(&build).ok().says(&[
@@ -70,7 +70,7 @@ fn a_disk_that_fills_meanwhile_is_named_and_nothing_is_lost() {
     let sandbox = Sandbox::empty();
     let script = r#"mkdir -p cache; ln -s "$downloads"/{toolchains,sources} cache
         "$@" 2>"$errors" & build=$!
-        until [ "$(find cache/steps -type f 2>/dev/null | wc -l)" -ge "$steps" ] && [ -d cache/logs ]; do sleep 0.02; done
+        until [ "$(find cache/steps -type f 2>/dev/null | wc -l)" -ge "$steps" ] && [ -d cache/logs-v2 ]; do sleep 0.02; done
         while kill -0 $build 2>/dev/null; do cat /dev/zero >>filler 2>/dev/null || sleep 0.02; done
         wait $build && exit 9; [ ! -e dist/linux-64/*.bz2 ] || exit 8
         rm filler; sha256sum <"$("$@")""#;

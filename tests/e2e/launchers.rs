@@ -38,7 +38,7 @@ fn sccache_hits_for_host_and_cuda_files_through_s3() {
     // nvcc tells its stages the source's real path, so they hit only with the cache in the same place.
     let sandbox = Sandbox::cold();
     let builds = [1, 2].map(|_| {
-        sandbox.shell("rm -rf cache/steps cache/trees dist").ok();
+        sandbox.shell("rm -rf cache/steps cache/trees-v2 dist").ok();
         sccache.run("--stop-server").run();
         sccache.run("--start-server").ok();
         let package =

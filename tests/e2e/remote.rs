@@ -15,7 +15,7 @@ fn build(job: &Sandbox, s3: &S3Server, flags: &str) -> Cmd {
 /// A machine with nothing compiled, which has been spared only the toolchain's probe.
 fn fresh_job() -> Sandbox {
     let job = Sandbox::cold();
-    job.shell(r#"mkdir cache/notes; cp "$0"/notes/probe-* cache/notes"#).arg(Sandbox::shared().cache).ok();
+    job.shell(r#"mkdir cache/notes-v2; cp "$0"/notes-v2/probe-* cache/notes-v2"#).arg(Sandbox::shared().cache).ok();
     job
 }
 

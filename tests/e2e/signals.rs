@@ -24,7 +24,7 @@ fn within(limit: Duration, mut condition: impl FnMut() -> bool) {
 
 /// The live processes that work in this sandbox's cache, in a container or not.
 fn workers(sandbox: &Sandbox) -> Vec<u32> {
-    let folders = std::fs::read_dir(sandbox.cache.join("work")).into_iter().flatten().flatten();
+    let folders = std::fs::read_dir(sandbox.cache.join("work-v2")).into_iter().flatten().flatten();
     let folders: Vec<_> = folders.map(|folder| folder.file_name()).collect();
     let is_ours = |id: &u32| {
         std::fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|cwd| folders.iter().any(|name| cwd.ends_with(name)))
@@ -68,7 +68,7 @@ fn a_killed_build_goes_on_where_it_stopped() {
     let mut child = sandbox.magma_build("build").words(&flags).spawn();
     let kept = || {
         sandbox
-            .shell("find cache -path '*/steps/??/*' ! -name '.*' 2>/dev/null | wc -l")
+            .shell("find cache -path '*/steps/v2/??/*' ! -name '.*' 2>/dev/null | wc -l")
             .run()
             .stdout
             .trim()

@@ -45,7 +45,7 @@ fn a_bad_download_is_never_unpacked_and_leaves_nothing() {
             .env("MAGMA_BUILD_HTTP_TIMEOUT", "2");
         let run = build.fails(1, &[&format!("{url}/{path}"), cause]);
         assert!(!run.stderr.contains("secret"));
-        assert_eq!(["sources", "trees", "work"].map(|area| files_in(&sandbox, area)), [0; 3], "{path}");
+        assert_eq!(["sources", "trees-v2", "work-v2"].map(|area| files_in(&sandbox, area)), [0; 3], "{path}");
     }
 }
 

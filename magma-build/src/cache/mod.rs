@@ -1,13 +1,16 @@
 //! The one cache: its layout, its locks and its scratch folders.
 
+mod layout;
 mod prune;
 mod store;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use layout::Area;
 pub use prune::CacheUsage;
 pub(crate) use store::Store;
 
+use self::layout::SCRATCH_LOCK;
 use crate::cancel::POLL;
 use crate::{Cancel, Error, Result, files};
 
@@ -19,39 +22,8 @@ const UNUSABLE_IN_PATH: &str = "$\"`\\;:\n";
 #[derive(Debug, Clone)]
 pub struct Cache {
     root: PathBuf,
-}
-
-/// A part of the cache.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Area {
-    /// Downloaded archives.
-    Sources,
-    Toolchains,
-    /// Unpacked and patched sources.
-    Trees,
-    /// The outputs of compile steps.
-    Steps,
-    /// Small records: probes that passed, packages that were made, the machine's speed.
-    Notes,
-    Logs,
-    Locks,
-    /// Scratch folders of running builds.
-    Work,
-}
-
-impl Area {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Sources => "sources",
-            Self::Toolchains => "toolchains",
-            Self::Trees => "trees",
-            Self::Steps => "steps",
-            Self::Notes => "notes",
-            Self::Logs => "logs",
-            Self::Locks => "locks",
-            Self::Work => "work",
-        }
-    }
+    /// Download folders of an earlier release that lie beside `root`, among the user's own files.
+    inherited: Vec<(Area, PathBuf)>,
 }
 
 impl Cache {
@@ -65,20 +37,29 @@ impl Cache {
         }
     }
 
-    /// The cache in `folder`, which is made when first needed.
+    /// The cache in `folder`, which is made when first needed. If `folder` holds other files, the
+    /// cache keeps to a subfolder, `magma-build-cache`.
     pub fn at(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let root = std::fs::canonicalize(folder).or_else(|_| std::path::absolute(folder))?;
         let unusable =
             root.to_str().map_or(Some('\u{fffd}'), |text| text.chars().find(|c| UNUSABLE_IN_PATH.contains(*c)));
-        match unusable {
-            None => Ok(Self { root }),
-            Some(character) => Err(Error::usage(format!(
+        if let Some(character) = unusable {
+            return Err(Error::usage(format!(
                 "the cache's path {} holds {character:?}, which the compilers cannot take",
                 root.display()
             ))
-            .with_hint("set MAGMA_BUILD_CACHE to a folder without it")),
+            .with_hint("set MAGMA_BUILD_CACHE to a folder without it"));
         }
+        if layout::is_cache(&root) {
+            return Ok(Self { root, inherited: Vec::new() });
+        }
+        let own = root.join(layout::SUBFOLDER);
+        if !layout::is_cache(&own) {
+            return Err(Error::usage(format!("{} holds files that magma-build did not make", own.display()))
+                .with_hint("set MAGMA_BUILD_CACHE to a new or empty folder"));
+        }
+        Ok(Self { root: own, inherited: layout::downloads_in(&root) })
     }
 
     /// Where the cache is.
@@ -87,7 +68,8 @@ impl Cache {
     }
 
     pub(crate) fn area(&self, area: Area) -> PathBuf {
-        self.root.join(area.name())
+        let inherited = self.inherited.iter().find(|(known, _)| *known == area);
+        inherited.map_or_else(|| self.root.join(area.folder()), |(_, folder)| folder.clone())
     }
 
     pub(crate) fn note(&self, name: &str) -> Option<String> {
@@ -100,15 +82,16 @@ impl Cache {
 
     /// The lock that goes by `name`, not yet held.
     pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
+        layout::mark(&self.root)?;
         Lock::open(&self.area(Area::Locks).join(name))
     }
 
     /// A new scratch folder. Those that killed builds left behind go first.
     pub(crate) fn scratch(&self) -> Result<Scratch> {
+        let _no_sweep_meanwhile = self.sweep_scratch()?;
         let area = self.area(Area::Work);
         fs_err::create_dir_all(&area)?;
-        let _no_sweep_meanwhile = self.sweep_scratch()?;
-        let folder = tempfile::Builder::new().prefix("b").tempdir_in(area)?;
+        let folder = tempfile::Builder::new().prefix(layout::SCRATCH_PREFIX).tempdir_in(area)?;
         let in_use = Lock::open(&folder.path().join(SCRATCH_LOCK))?;
         in_use.0.lock()?;
         Ok(Scratch { folder, _in_use: in_use })
@@ -117,17 +100,15 @@ impl Cache {
     fn sweep_scratch(&self) -> Result<Lock> {
         let sweeping = self.lock("work")?;
         sweeping.0.lock()?;
-        for entry in std::fs::read_dir(self.area(Area::Work)).into_iter().flatten().flatten() {
-            let lock = std::fs::File::open(entry.path().join(SCRATCH_LOCK));
+        for folder in Area::Work.entries(&self.root) {
+            let lock = std::fs::File::open(folder.join(SCRATCH_LOCK));
             if lock.map_or(true, |lock| lock.try_lock().is_ok()) {
-                let _ = std::fs::remove_dir_all(entry.path());
+                let _ = std::fs::remove_dir_all(folder);
             }
         }
         Ok(sweeping)
     }
 }
-
-const SCRATCH_LOCK: &str = ".in-use";
 
 /// A folder that is deleted when dropped.
 pub(crate) struct Scratch {

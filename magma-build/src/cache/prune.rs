@@ -1,6 +1,6 @@
 //! Measuring the cache, and keeping it under a size.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -26,22 +26,18 @@ pub struct CacheUsage {
     pub logs: u64,
 }
 
-fn files_under(folder: &Path) -> impl Iterator<Item = (PathBuf, std::fs::Metadata)> {
-    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).filter_map(|e| Some((e.path().to_owned(), e.metadata().ok()?)))
-}
-
-fn size_of(folder: &Path) -> u64 {
-    files_under(folder).map(|(_, metadata)| metadata.len()).sum()
+fn size_of(path: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.flat_map(|file| file.metadata()).map(|metadata| metadata.len()).sum()
 }
 
 impl Cache {
     /// Measures the cache.
     pub fn usage(&self) -> CacheUsage {
-        let size = |area| size_of(&self.area(area));
+        let size = |area: Area| area.entries(&self.root).iter().map(|entry| size_of(entry)).sum();
         CacheUsage {
-            toolchains: size(Area::Toolchains),
-            sources: size(Area::Sources),
+            toolchains: size_of(&self.area(Area::Toolchains)),
+            sources: size_of(&self.area(Area::Sources)),
             trees: size(Area::Trees),
             steps: size(Area::Steps),
             logs: size(Area::Logs),
@@ -78,18 +74,11 @@ impl Cache {
         drop(self.sweep_scratch()?);
         let used = |metadata: &std::fs::Metadata| metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
         let mut entries = Vec::new();
-        for (path, metadata) in
-            [Area::Steps, Area::Logs].iter().flat_map(|area| files_under(&self.area(*area)).collect::<Vec<_>>())
-        {
+        for path in [Area::Steps, Area::Logs, Area::Trees].iter().flat_map(|area| area.entries(&self.root)) {
             match path.parent() {
-                Some(folder) if path.to_string_lossy().contains(files::PARTIAL_PREFIX) => {
-                    files::remove_abandoned(folder)
-                }
-                _ => entries.push((used(&metadata), metadata.len(), path)),
+                Some(folder) if files::is_partial(&path) => files::remove_abandoned(folder),
+                _ => entries.extend(path.metadata().map(|metadata| (used(&metadata), size_of(&path), path))),
             }
-        }
-        for tree in std::fs::read_dir(self.area(Area::Trees)).into_iter().flatten().flatten() {
-            entries.extend(tree.metadata().map(|metadata| (used(&metadata), size_of(&tree.path()), tree.path())));
         }
         entries.sort();
         let total: u64 = entries.iter().map(|(_, bytes, _)| bytes).sum();
@@ -130,16 +119,37 @@ mod tests {
     fn the_oldest_go_first_and_a_tree_in_use_stays() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::at(folder.path()).unwrap();
-        for name in ["trees/busy/file", "steps/aa/old", "steps/aa/new", "sources/archive"] {
+        let (tree, step) = (format!("tree-{:032}", 0), |digit: u8| format!("steps/v2/00/{digit:064}"));
+        let (busy, of_earlier_release) = (format!("trees-v2/{tree}"), format!("steps/00/{:064}", 1));
+        for name in [&format!("{busy}/file"), &of_earlier_release, &step(2), &format!("sources/{:064}", 0)] {
             files::write(&folder.path().join(name), [0; 100]).unwrap();
         }
-        for name in ["trees/busy", "steps/aa/old"] {
+        for name in [busy, of_earlier_release] {
             std::fs::File::open(folder.path().join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
         }
-        let _reading = cache.lock("busy").unwrap().shared(&crate::Cancel::new()).unwrap();
+        let _reading = cache.lock(&tree).unwrap().shared(&crate::Cancel::new()).unwrap();
         assert_eq!(cache.prune(200).unwrap(), 100);
-        assert!(folder.path().join("steps/aa/new").exists());
+        assert!(folder.path().join(step(2)).exists());
         assert_eq!(cache.prune(0).unwrap(), 100);
         assert_eq!((cache.usage().trees, cache.usage().sources), (100, 100));
+    }
+
+    #[test]
+    fn a_users_files_are_never_deleted() {
+        let names = ["work/backups/a", "work/notes", "steps/aa/b", "steps/c", "trees/oak/d", "logs/e.log", "work-v2/f/g"];
+        for (name, is_marked) in names.into_iter().flat_map(|name| [(name, false), (name, true)]) {
+            let folder = tempfile::tempdir().unwrap();
+            if is_marked {
+                Cache::at(folder.path()).unwrap().scratch().unwrap();
+            }
+            files::write(&folder.path().join(name), "mine").unwrap();
+            let cache = Cache::at(folder.path()).unwrap();
+            cache.scratch().unwrap();
+            cache.prune(0).unwrap();
+            assert!(folder.path().join(name).exists(), "{name}");
+            // A tag in the user's folder would keep that out of backups.
+            assert_eq!(folder.path().join("CACHEDIR.TAG").exists(), is_marked, "{name}");
+            assert!(cache.path().join("CACHEDIR.TAG").exists(), "{name}");
+        }
     }
 }
