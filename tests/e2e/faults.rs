@@ -19,7 +19,8 @@ fn damaged_cache_entries_are_noticed_and_made_again() {
     let url = serve(|_| Answer::File(std::fs::read(tools::source_archive()).unwrap()));
     let build = format!("build {} --source {url}/m.tar.xz --sha256 {}", Platform::Cuda.tiny(), tools::SOURCE_SHA256);
     let package = sandbox.magma_build(&build).ok().stdout.trim().to_owned();
-    let damage = "for file in cache/steps/v2/*/* cache/sources/* cache/trees-v2/*/magma/control/xerbla.cpp dist/*/*.bz2; do
+    let damage =
+        "for file in cache/steps/v2/*/* cache/sources/* cache/trees-v2/*/magma/control/xerbla.cpp dist/*/*.bz2; do
         printf damage | dd of=$file bs=1 seek=40 conv=notrunc status=none; done";
     sandbox.shell(damage).ok();
     sandbox.magma_build(&build).ok().says(&[

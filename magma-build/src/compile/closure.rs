@@ -6,9 +6,9 @@ use std::path::Path;
 use super::index::{self, INDEX};
 use super::routines::{self, Wanted};
 use super::sources::Sources;
+use super::unit::Unit;
 use crate::Result;
-use crate::binary::Symbols;
-use crate::toolchain::Unit;
+use crate::platform::binary::Symbols;
 
 /// `definers`, and the units that the index says they call.
 fn guess<'a>(definers: impl Iterator<Item = &'a Unit>, sources: &'a Sources) -> BTreeMap<&'a str, &'a Unit> {

@@ -5,11 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::scan::Scanner;
-use crate::cache::Store;
-use crate::context::Context;
-use crate::error::DISK_FULL_HINT;
-use crate::toolchain::{Step, StepKind, Toolchain, Unit};
-use crate::{Error, ErrorKind, Result, binary, digest, files};
+use super::unit::Unit;
+use crate::platform::binary;
+use crate::steps::step::{Step, StepKind};
+use crate::support::cache::Store;
+use crate::support::context::Context;
+use crate::support::error::DISK_FULL_HINT;
+use crate::support::{digest, files};
+use crate::toolchain::Toolchain;
+use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Graph<'a> {
     toolchain: &'a Toolchain<'a>,
@@ -18,7 +22,7 @@ pub(super) struct Graph<'a> {
     context: &'a Context,
     scanner: Scanner,
     /// The digest of the user's own headers.
-    outside_inputs: &'a str,
+    external_headers: &'a str,
     /// Precompiled headers that an earlier round made.
     headers: BTreeSet<String>,
 }
@@ -42,13 +46,13 @@ impl Pending {
 impl<'a> Graph<'a> {
     pub fn new(
         toolchain: &'a Toolchain<'a>,
-        outside_inputs: &'a str,
+        external_headers: &'a str,
         store: &'a Store,
         folder: &'a Path,
         context: &'a Context,
     ) -> Self {
         let scanner = Scanner::new(folder, toolchain.include_folders(true));
-        Self { toolchain, store, folder, context, scanner, outside_inputs, headers: BTreeSet::new() }
+        Self { toolchain, store, folder, context, scanner, external_headers, headers: BTreeSet::new() }
     }
 
     pub fn plan(&mut self, units: &[Unit]) -> Result<Pending> {
@@ -56,7 +60,7 @@ impl<'a> Graph<'a> {
         for unit in units {
             self.context.cancel.check()?;
             let scan = self.scanner.scan(&unit.source)?;
-            let steps = self.toolchain.steps(&Unit { traits: scan.traits, ..unit.clone() });
+            let steps = super::backend::steps(self.toolchain, &Unit { traits: scan.traits, ..unit.clone() });
             for step in &steps {
                 self.add_keys(step, unit, &scan.digest, &mut pending.keys)?;
             }
@@ -87,9 +91,9 @@ impl<'a> Graph<'a> {
         let script = self.toolchain.without_locations(&step.script);
         let tools = if unit.is_kernel { &self.toolchain.kernel_fingerprint } else { &self.toolchain.fingerprint };
         let inputs = step.inputs.iter().map(|input| keys[input].as_str());
-        let key = digest::of_fields([tools, self.outside_inputs, &script, &source].into_iter().chain(inputs));
+        let key = digest::of_fields([tools, self.external_headers, &script, &source].into_iter().chain(inputs));
         keys.extend(step.outputs.iter().map(|output| (output.clone(), digest::of_fields([&key, output]))));
-        step.twin.iter().try_for_each(|twin| self.add_keys(twin, unit, unit_digest, keys))
+        step.equivalent.iter().try_for_each(|equivalent| self.add_keys(equivalent, unit, unit_digest, keys))
     }
 
     /// Restores `file`, or schedules the step that makes it and requires what that needs.

@@ -7,34 +7,36 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::{Result, binary, text};
+use crate::Result;
+use crate::platform::binary;
+use crate::support::text;
 
-pub(super) static INDEX: LazyLock<Index> = LazyLock::new(|| Index::parse(include_str!("../../data/symbols.tsv")));
+pub(crate) static INDEX: LazyLock<Index> = LazyLock::new(|| Index::parse(include_str!("../../data/symbols.tsv")));
 
 /// A file's name up to its first dot, which its CUDA and HIP copies and its object all share.
-pub(super) fn stem(path: &str) -> &str {
+pub(crate) fn stem(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split('.').next().unwrap_or(name)
 }
 
 /// Stands for a file in the row of the symbols that MAGMA takes from other libraries.
-const OUTSIDE: &str = "(outside)";
+const EXTERNAL: &str = "(outside)";
 
-pub(super) struct Index {
-    outside: BTreeSet<&'static str>,
+pub(crate) struct Index {
+    external: BTreeSet<&'static str>,
     definers: HashMap<&'static str, &'static str>,
     calls: BTreeMap<&'static str, &'static str>,
 }
 
 impl Index {
     fn parse(table: &'static str) -> Self {
-        let mut index = Self { outside: BTreeSet::new(), definers: HashMap::new(), calls: BTreeMap::new() };
+        let mut index = Self { external: BTreeSet::new(), definers: HashMap::new(), calls: BTreeMap::new() };
         for row in table.lines().filter(|row| !row.starts_with('#')) {
             let mut columns = row.split('\t');
             let mut next = || columns.next().unwrap_or_default();
             let (file, symbols, calls) = (next(), next(), next());
-            if file == OUTSIDE {
-                index.outside.extend(symbols.split_whitespace());
+            if file == EXTERNAL {
+                index.external.extend(symbols.split_whitespace());
                 continue;
             }
             index.definers.extend(symbols.split_whitespace().map(|symbol| (symbol, file)));
@@ -48,8 +50,8 @@ impl Index {
     }
 
     /// Whether a symbol is known to be the system's, LAPACK's or a toolkit's.
-    pub fn is_outside(&self, symbol: &str) -> bool {
-        self.outside.contains(symbol) || ["__", "hip"].iter().any(|start| symbol.starts_with(start))
+    pub fn is_external(&self, symbol: &str) -> bool {
+        self.external.contains(symbol) || ["__", "hip"].iter().any(|start| symbol.starts_with(start))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &'static str> {
@@ -94,6 +96,6 @@ pub fn symbol_index(archive: &Path) -> Result<String> {
         let calls: BTreeSet<_> = symbols.undefined.iter().filter_map(|name| definers.get(name)).collect();
         table += &format!("{file}\t{}\t{}\n", text::join(of_use, " "), text::join(calls, " "));
     }
-    let outside = called.iter().filter(|name| !definers.contains_key(**name));
-    Ok(table + &format!("{OUTSIDE}\t{}\n", text::join(outside, " ")))
+    let external = called.iter().filter(|name| !definers.contains_key(**name));
+    Ok(table + &format!("{EXTERNAL}\t{}\n", text::join(external, " ")))
 }

@@ -3,11 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::estimate::{SHARED_LIBRARY_REACH, check_reach};
-use super::ninja::Ninja;
-use crate::binary::{self, Symbols};
-use crate::toolchain::{Script, Step, StepKind, Toolchain, Unit, words};
-use crate::{Result, files};
+use super::unit::Unit;
+use crate::platform::binary::{self, Symbols};
+use crate::spec::Target;
+use crate::steps::ninja::Ninja;
+use crate::steps::step::{Step, StepKind};
+use crate::support::files;
+use crate::support::shell::{Script, words};
+use crate::support::text;
+use crate::toolchain::Toolchain;
+use crate::{Error, Result};
+
+/// x86-64 code reaches its data through 32-bit offsets, and device code lies between the two.
+const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
 
 /// What the compile stage gives.
 pub(crate) struct Libraries {
@@ -148,4 +156,15 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, ninja: &Ninja, folder:
         versions,
         needs_lapack,
     })
+}
+
+/// Refuses a shared library that would be too large to link, before the hours that it would take.
+pub(crate) fn check_reach(target: &Target, library_bytes: u64) -> Result<()> {
+    if !target.recipe.shared || library_bytes < SHARED_LIBRARY_REACH {
+        return Ok(());
+    }
+    let (size, reach) = (text::size(library_bytes), text::size(SHARED_LIBRARY_REACH));
+    let archs = target.archs().len();
+    Err(Error::usage(format!("a shared library for {archs} architectures would take about {size}, and cannot be linked beyond {reach}"))
+        .with_hint("split the architectures over several packages, choose --routines, or use a toolkit that compresses device code"))
 }

@@ -1,37 +1,36 @@
-//! Stage 4: a tree and a toolchain become libraries.
+//! A tree and a toolchain become libraries.
 
-mod calibration;
+mod backend;
 mod closure;
-mod costs;
-mod diagnose;
-pub(crate) mod estimate;
+mod cuda;
 mod graph;
+mod hip;
+mod host;
 pub(crate) mod index;
 mod link;
-mod ninja;
-mod order;
-mod outside;
-mod progress;
 pub(crate) mod routines;
 mod scan;
 mod shortcuts;
 mod sources;
+pub(crate) mod unit;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use link::Libraries;
-pub(crate) use outside::outside_inputs;
+pub(crate) use backend::kernel_step_kinds;
+pub(crate) use link::{Libraries, check_reach};
 
 use crate::Result;
-use crate::cache::Store;
-use crate::context::Context;
-use crate::files;
+use crate::estimate::costs;
 use crate::source::Tree;
 use crate::spec::Shard;
-use crate::toolchain::{BuildTools, Toolchain, Unit};
+use crate::steps::ninja::Ninja;
+use crate::support::cache::Store;
+use crate::support::context::Context;
+use crate::support::files;
+use crate::toolchain::{BuildTools, Toolchain};
 use graph::Graph;
-use ninja::Ninja;
 use sources::Sources;
+use unit::Unit;
 
 /// One target's compilation, in a build folder of its own.
 pub(crate) struct Compilation<'a> {
@@ -46,20 +45,20 @@ impl<'a> Compilation<'a> {
     pub fn start(
         tree: &Tree,
         toolchain: &'a Toolchain<'a>,
-        outside_inputs: &'a str,
+        external_headers: &'a str,
         store: &'a Store,
         folder: &'a Path,
         log: PathBuf,
         context: &'a Context,
     ) -> Result<Self> {
         let tools = BuildTools::prepare(&toolchain.runner, context)?;
-        toolchain.furnish(folder)?;
+        toolchain.set_up_folder(folder)?;
         // Relative, so that it holds on both sides of a container's mount.
         let in_cache = tree.root.strip_prefix(context.cache.path()).unwrap_or(&tree.root);
         fs_err::os::unix::fs::symlink(Path::new("../..").join(in_cache), folder.join("src"))?;
         let ninja = Ninja::new(toolchain, tools, folder, log, context)?;
         let sources = Sources::list(toolchain, &ninja, folder)?;
-        let graph = Graph::new(toolchain, outside_inputs, store, folder, context);
+        let graph = Graph::new(toolchain, external_headers, store, folder, context);
         Ok(Self { toolchain, sources, graph, ninja, folder })
     }
 
@@ -102,7 +101,7 @@ impl<'a> Compilation<'a> {
     /// Compiles one share of the target into the cache.
     pub fn shard(mut self, shard: Shard) -> Result<()> {
         let mut units = self.predict()?.0;
-        let cost = |unit: &Unit| self.toolchain.steps(unit).iter().map(costs::seconds).sum::<f64>();
+        let cost = |unit: &Unit| backend::steps(self.toolchain, unit).iter().map(costs::seconds).sum::<f64>();
         let mut costed: Vec<_> = units.drain(..).map(|unit| (cost(&unit), unit)).collect();
         costed.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.source.cmp(&b.1.source)));
         // Each unit goes to the share with the least so far, which every runner works out alike.

@@ -1,8 +1,9 @@
 //! From the names that `--routines` takes to symbols.
 
 use super::index::INDEX;
-use crate::data::ROUTINES;
-use crate::{Error, Result, text};
+use crate::spec::data::ROUTINES;
+use crate::support::text;
+use crate::{Error, Result};
 
 const PREFIXES: [&str; 2] = ["magma_", "magmablas_"];
 const PRECISIONS: [&str; 4] = ["s", "d", "c", "z"];

@@ -8,10 +8,11 @@ use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
 
-use super::shortcuts::{self, Clues};
-use crate::text::pattern;
-use crate::toolchain::Traits;
-use crate::{Result, digest};
+use super::shortcuts::{self, TextFacts};
+use super::unit::Shortcuts;
+use crate::Result;
+use crate::support::digest;
+use crate::support::text::pattern;
 
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|\w)"#));
@@ -21,13 +22,13 @@ struct File {
     includes: Vec<String>,
     /// It includes a file that a macro names, which may be any.
     has_computed_include: bool,
-    clues: Clues,
+    clues: TextFacts,
 }
 
 pub(super) struct Scan {
     /// Of the file and of all that it may include from the build folder.
     pub digest: String,
-    pub traits: Traits,
+    pub traits: Shortcuts,
 }
 
 pub(super) struct Scanner {
@@ -79,7 +80,7 @@ impl Scanner {
                 .flatten()
                 .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned())
                 .collect(),
-            clues: Clues::read(path, &text),
+            clues: TextFacts::read(path, &text),
         });
         self.files.insert(path.to_owned(), file.clone());
         Ok(file)
@@ -119,7 +120,7 @@ mod tests {
             ("b/other.h", unrelated),
         ];
         for (path, text) in files {
-            crate::files::write(&folder.path().join("src").join(path), text).unwrap();
+            crate::support::files::write(&folder.path().join("src").join(path), text).unwrap();
         }
         Scanner::new(folder.path(), vec!["src/b".into()]).scan("src/a/f.cu").unwrap()
     }

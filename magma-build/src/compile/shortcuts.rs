@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::text::pattern;
-use crate::toolchain::Traits;
+use super::unit::Shortcuts;
+use crate::support::text::pattern;
 
 static INTERNAL_HEADER_FIRST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -30,7 +30,7 @@ static DECLARED: LazyLock<Regex> =
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(?:magma|MAGMA)\w+"));
 
 /// What one file's text shows.
-pub(super) struct Clues {
+pub(super) struct TextFacts {
     starts_with_internal_header: bool,
     needs_large_headers: bool,
     has_launch_bounds: bool,
@@ -42,7 +42,7 @@ pub(super) struct Clues {
     names: HashSet<Vec<u8>>,
 }
 
-impl Clues {
+impl TextFacts {
     pub fn read(path: &Path, text: &[u8]) -> Self {
         let is_per_precision = PRECISION_HEADER.is_match(path.as_os_str().as_encoded_bytes());
         let guard = is_per_precision.then(|| GUARD.captures(text)).flatten();
@@ -72,14 +72,15 @@ fn is_common(path: &Path) -> bool {
 }
 
 /// `reached` is the file and all that it includes, if that is known.
-pub(super) fn allowed(file: &Clues, reached: Option<&[(&Path, &Clues)]>) -> Traits {
-    let traits = Traits { starts_with_internal_header: file.starts_with_internal_header, ..Traits::default() };
+pub(super) fn allowed(file: &TextFacts, reached: Option<&[(&Path, &TextFacts)]>) -> Shortcuts {
+    let traits = Shortcuts { starts_with_internal_header: file.starts_with_internal_header, ..Shortcuts::default() };
     let Some(reached) = reached else { return traits };
     let own = || reached.iter().filter(|(path, _)| !is_common(path));
     let names_are_known =
         own().all(|(path, clues)| !clues.pastes_tokens && path.extension().is_none_or(|e| e != "cpp"));
-    let is_unused = |header: &Clues| names_are_known && own().all(|(_, clues)| clues.names.is_disjoint(&header.names));
-    Traits {
+    let is_unused =
+        |header: &TextFacts| names_are_known && own().all(|(_, clues)| clues.names.is_disjoint(&header.names));
+    Shortcuts {
         is_self_contained: own().all(|(_, clues)| !clues.needs_large_headers),
         lacks_launch_bounds: reached.iter().all(|(_, clues)| !clues.has_launch_bounds),
         unused_headers: reached
@@ -97,9 +98,10 @@ mod tests {
     const HEADER: &str =
         "#ifndef MAGMA_Z_H\n#define MAGMA_Z_H\n#define MAGMA_COMPLEX\nvoid\nmagma_zfoo( magma_int_t n );\n";
 
-    fn traits_with(header: &str, source: &str) -> Traits {
+    fn traits_with(header: &str, source: &str) -> Shortcuts {
         let paths = ["src/magmablas/f.cu", "src/include/magma_z.h"].map(Path::new);
-        let (file, header) = (Clues::read(paths[0], source.as_bytes()), Clues::read(paths[1], header.as_bytes()));
+        let (file, header) =
+            (TextFacts::read(paths[0], source.as_bytes()), TextFacts::read(paths[1], header.as_bytes()));
         allowed(&file, Some(&[(paths[0], &file), (paths[1], &header)]))
     }
 

@@ -8,10 +8,13 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::index::{self, INDEX};
-use super::ninja::Ninja;
-use crate::text::pattern;
-use crate::toolchain::{Toolchain, Traits, Unit};
-use crate::{Error, ErrorKind, Result, files};
+use super::unit::{Shortcuts, Unit};
+use crate::steps::ninja::Ninja;
+use crate::steps::step::display;
+use crate::support::files;
+use crate::support::text::pattern;
+use crate::toolchain::Toolchain;
+use crate::{Error, ErrorKind, Result};
 
 const ARCH_LIST_SOURCE: &str = "generated/magma_build_archs.cpp";
 
@@ -81,7 +84,7 @@ impl Sources {
 
     /// The files whose text has what looks like the symbol's definition.
     pub fn definers_by_text(&self, symbol: &str) -> Vec<&Unit> {
-        if INDEX.is_outside(symbol) || identifiers(symbol).is_empty() {
+        if INDEX.is_external(symbol) || identifiers(symbol).is_empty() {
             return Vec::new();
         }
         let found = self.by_definition.get_or_init(|| self.find_definitions());
@@ -121,12 +124,7 @@ fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result
     }
     let within = display(source).rsplit_once('/').map_or("", |(folder, _)| folder);
     let base = format!("obj/{within}/{}", index::stem(source));
-    Ok(Unit { source: source.to_owned(), base, is_kernel, is_sparse, traits: Traits::default() })
-}
-
-/// A file as people know it: by its path within MAGMA.
-pub(super) fn display(source: &str) -> &str {
-    source.strip_prefix("src/").unwrap_or(source)
+    Ok(Unit { source: source.to_owned(), base, is_kernel, is_sparse, traits: Shortcuts::default() })
 }
 
 /// The names in a symbol: itself, or those that lead a mangled C++ one. The standard library's

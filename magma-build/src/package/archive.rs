@@ -5,9 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Manifest;
-use crate::context::Context;
-use crate::tarball::{self, Content};
-use crate::{Cancel, Error, ErrorKind, Format, Result, files, resources};
+use crate::support::context::Context;
+use crate::support::tarball::{self, Content};
+use crate::support::{files, resources};
+use crate::{Cancel, Error, ErrorKind, Format, Result};
 
 const ZSTD_LEVEL: i32 = 9;
 

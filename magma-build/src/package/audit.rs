@@ -6,8 +6,9 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::{Library, Manifest, leaks};
-use crate::binary::{self, Object};
-use crate::{Error, Result, digest, files, text};
+use crate::platform::binary::{self, Object};
+use crate::support::{digest, files, text};
+use crate::{Arch, Error, Result};
 
 const REQUIRED: &[&str] = &[
     "include/magma_v2.h",
@@ -91,9 +92,16 @@ fn library(path: &Path, library: &Library, manifest: &Manifest) -> Vec<String> {
 }
 
 fn object(object: &Object, manifest: &Manifest) -> BTreeSet<String> {
-    let mut wanted = manifest.archs.clone();
-    wanted.sort();
-    let wrong_code = object.device_code.iter().filter(|archs| **archs != wanted);
+    let sorted = |mut archs: Vec<Arch>| {
+        archs.sort();
+        archs
+    };
+    let wanted = sorted(manifest.archs.clone());
+    let is_wanted = |names: &[String]| {
+        let archs = names.iter().map(|name| name.parse()).collect::<Result<_>>();
+        archs.is_ok_and(|archs| sorted(archs) == wanted)
+    };
+    let wrong_code = object.device_code.iter().filter(|names| !is_wanted(names));
     let mut problems: BTreeSet<_> = wrong_code
         .map(|archs| format!("holds code for [{}], not [{}]", text::join(archs, " "), text::join(&wanted, " ")))
         .collect();

@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::files::{self, Partial};
-use crate::{Error, Result, digest};
+use crate::support::digest;
+use crate::support::files::{self, Partial};
+use crate::{Error, Result};
 
 const MAX_CHECKSUM_FILE_BYTES: u64 = 4096;
 

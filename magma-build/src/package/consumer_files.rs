@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::Contents;
-use crate::{Result, files, text};
+use crate::Result;
+use crate::support::{files, text};
 
 const TEMPLATES: [(&str, &str); 3] = [
     ("lib/pkgconfig/magma.pc", include_str!("../../templates/package/magma.pc")),

@@ -2,8 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::tarball::{self, Content};
-use crate::{Cancel, Error, ErrorKind, Result, files};
+use crate::support::files;
+use crate::support::tarball::{self, Content};
+use crate::{Cancel, Error, ErrorKind, Result};
 
 /// Unpacks `archive` into a new folder. Links may be in it, but none that leads out.
 pub(crate) fn unpack(archive: &Path, into: &Path, cancel: &Cancel) -> Result<()> {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::spec::Backend;
-use crate::text::pattern;
+use crate::support::text::pattern;
 use crate::toolchain::vendor;
 
 const CHUNK_BYTES: u64 = 1 << 20;

@@ -101,7 +101,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::spec::properties::{config, cuda_arch};
+    use crate::spec::properties::cuda_arch;
+    use crate::support::testing::config;
 
     const SAMPLE: &str = r#"{"format":1,"name":"n","magma_version":"2.9.0","backend":"cuda","toolkit_version":"13.0",
         "archs":["sm_90"],"build_number":1,"routines":null,"integer_bits":32,"openmp":false,"blas":"mkl","needs_lapack":false,

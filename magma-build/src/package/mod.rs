@@ -1,9 +1,10 @@
-//! Stage 5: libraries become an audited tarball, and tarballs are read back.
+//! Libraries become an audited tarball, and tarballs are read back.
 
 mod archive;
 mod audit;
 mod checksum;
 mod consumer_files;
+mod contents;
 pub(crate) mod foreign;
 mod leaks;
 mod manifest;
@@ -19,13 +20,14 @@ use std::path::{Path, PathBuf};
 pub(crate) use checksum::checksum_line;
 use checksum::checksum_path;
 pub(crate) use checksum::{commit_with_checksum, read_checksum_file, write_checksum_file};
+pub(crate) use contents::Contents;
 pub use manifest::{FileRecord, Library, Manifest};
 pub(crate) use pack::pack;
 pub(crate) use prefix::Staging;
-pub(crate) use stage::Contents;
 
-use crate::tarball::{self, Content};
-use crate::{Arch, Cancel, Error, ErrorKind, Result, digest, text};
+use crate::support::tarball::{self, Content};
+use crate::support::{digest, text};
+use crate::{Arch, Cancel, Error, ErrorKind, Result};
 
 /// A package on disk.
 ///
@@ -115,7 +117,7 @@ impl Package {
 
     pub(crate) fn unpack_and_audit(&self, folder: &Path, build_paths: &[String], cancel: &Cancel) -> Result<()> {
         let size = self.manifest.files.values().fold(0, |sum, file| file.size.saturating_add(sum));
-        crate::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
+        crate::support::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
         fs_err::create_dir_all(folder)?;
         archive::extract(&self.path, folder, cancel)?;
         audit::audit(folder, &self.manifest, build_paths).map_err(|error| error.at(&self.manifest.name))

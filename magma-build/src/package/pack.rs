@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::{Contents, Package, archive, commit_with_checksum, stage};
-use crate::context::Context;
-use crate::files::{self, Partial};
-use crate::{Result, digest};
+use crate::Result;
+use crate::support::context::Context;
+use crate::support::digest;
+use crate::support::files::{self, Partial};
 
 /// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
 pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context: &Context) -> Result<String> {

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use fs_err::os::unix::fs::symlink;
 
 use super::Manifest;
-use crate::cancel::POLL;
-use crate::{Cancel, Error, ErrorKind, Result, digest, files, tarball};
+use crate::support::cancel::POLL;
+use crate::support::{digest, files, tarball};
+use crate::{Cancel, Error, ErrorKind, Result};
 
 const FOLDER: &str = ".magma-build-install";
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Contents;
 use crate::spec::{Blas, Format, Patch, Recipe, Source, Target, Version};
-use crate::{Error, Result, digest, files, tarball};
+use crate::support::{digest, files, tarball};
+use crate::{Error, Result};
 
 const FOLDER: &str = "info/recipe";
 
@@ -43,7 +44,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
         source_checksum: contents.origin.identity.clone(),
         patches,
     };
-    super::stage::write_json(&folder.join("recipe.json"), &stored)
+    files::write_json(&folder.join("recipe.json"), &stored)
 }
 
 /// The target that an unpacked package was built from, and its source's checksum.

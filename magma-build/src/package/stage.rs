@@ -6,23 +6,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::manifest::{FileRecord, Library, Manifest};
-use super::{consumer_files, recipe};
-use crate::compile::Libraries;
-use crate::source::{Origin, Tree};
-use crate::toolchain::Toolchain;
-use crate::{Result, digest, files};
+use super::{Contents, consumer_files, recipe};
+use crate::Result;
+use crate::support::{digest, files};
 
 /// For a tree that lacks its own.
 const COPYRIGHT: &str = include_str!("../../licenses/MAGMA-COPYRIGHT");
-
-/// What the earlier stages gave.
-pub(crate) struct Contents<'a> {
-    pub origin: &'a Origin,
-    pub tree: &'a Tree,
-    pub toolchain: &'a Toolchain<'a>,
-    pub libraries: &'a Libraries,
-    pub inputs: &'a str,
-}
 
 /// `stage` holds the libraries already.
 pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
@@ -32,12 +21,8 @@ pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     consumer_files::write(contents, stage)?;
     recipe::write(contents, stage)?;
     let manifest = manifest(contents, stage)?;
-    write_json(&stage.join(Manifest::PATH), &manifest)?;
+    files::write_json(&stage.join(Manifest::PATH), &manifest)?;
     Ok(manifest)
-}
-
-pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    Ok(files::write(path, serde_json::to_string_pretty(value).map_err(std::io::Error::other)? + "\n")?)
 }
 
 fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::transfer::{Reply, Request, Transfer};
-use crate::event::Events;
-use crate::{Cancel, Error, ErrorKind, Result, digest, http};
+use crate::support::event::Events;
+use crate::support::{digest, http};
+use crate::{Cancel, Error, ErrorKind, Result};
 
 /// Where one tarball is published.
 pub(crate) struct Site(Kind);

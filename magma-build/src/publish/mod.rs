@@ -1,4 +1,4 @@
-//! Stage 6: a tarball becomes a URL or an image, and is had again from its URL.
+//! A tarball becomes a URL or an image, and is had again from its URL.
 
 pub(crate) mod download;
 mod image;

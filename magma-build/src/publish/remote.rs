@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result, http, text};
+use crate::support::{http, text};
+use crate::{Error, Result};
 
 const CANNED_ACLS: [&str; 7] = [
     "private",

@@ -6,9 +6,10 @@ use super::lease::Lease;
 use super::s3::Client;
 use super::transfer::{self, Request, Transfer};
 use super::{Remote, download, upload};
-use crate::context::Context;
-use crate::files::{self, Partial};
-use crate::{Error, ErrorKind, Package, Result, digest, package};
+use crate::support::context::Context;
+use crate::support::digest;
+use crate::support::files::{self, Partial};
+use crate::{Error, ErrorKind, Package, Result, package};
 
 enum Lookup {
     /// It is in the folder for packages now.

@@ -1,4 +1,4 @@
-//! HTTP requests that are tried again, with back-off, while the failure may pass.
+//! HTTP requests that are tried again, with back-off, while the failure is transient.
 
 use std::hash::BuildHasher;
 use std::io::{Read, Write};
@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use ureq::http::{self, HeaderMap};
 
-use crate::cancel::POLL;
-use crate::event::Events;
-use crate::{Cancel, Error, ErrorKind, Result, tarball, text};
+use crate::support::cancel::POLL;
+use crate::support::event::Events;
+use crate::support::{tarball, text};
+use crate::{Cancel, Error, ErrorKind, Result};
 
 const DEFAULT_ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -65,7 +66,7 @@ impl Reply {
         format!("the server answered {} {}", self.status, self.code().or_else(reason).unwrap_or_default())
     }
 
-    fn may_pass(&self) -> bool {
+    fn is_transient(&self) -> bool {
         const CODES: [&str; 5] =
             ["BadDigest", "ConditionalRequestConflict", "InternalError", "RequestTimeout", "SlowDown"];
         matches!(self.status, 408 | 429 | 500 | 502..=504) || self.code().is_some_and(|code| CODES.contains(&code))
@@ -74,7 +75,7 @@ impl Reply {
 
 impl Transfer {
     pub fn new(cancel: &Cancel, events: &Events) -> Self {
-        Self { agent: crate::http::agent(), cancel: cancel.clone(), events: events.clone() }
+        Self { agent: crate::support::http::agent(), cancel: cancel.clone(), events: events.clone() }
     }
 
     /// Gives the first answer that another attempt would not change. Messages call the URL `name`.
@@ -84,7 +85,7 @@ impl Transfer {
         loop {
             self.cancel.check()?;
             let cause = match self.attempt(&url()?, request) {
-                Ok(reply) if reply.may_pass() => reply.describe(),
+                Ok(reply) if reply.is_transient() => reply.describe(),
                 Err(error) if error.kind() == ErrorKind::Network => error.to_string(),
                 Err(error) => return Err(self.cancel.check().err().unwrap_or(error.at(name))),
                 Ok(reply) => return Ok(reply),

@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::s3::Client;
 use super::transfer::Transfer;
 use super::{Remote, download};
-use crate::event::Events;
-use crate::{Cancel, Error, ErrorKind, Package, Result, digest, package};
+use crate::support::digest;
+use crate::support::event::Events;
+use crate::{Cancel, Error, ErrorKind, Package, Result, package};
 
 /// The header that gives the manifest's `inputs` without a download.
 pub(super) const INPUTS_HEADER: &str = "x-amz-meta-inputs";

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::context::Context;
-use crate::runner::{Runner, Tool};
-use crate::{Error, ErrorKind, Result, http};
+use crate::support::context::Context;
+use crate::support::http;
+use crate::support::runner::{Runner, Tool};
+use crate::{Error, ErrorKind, Result};
 
 /// apt's own downloader, which knows the machine's proxies, credentials and mirror lists.
 const APT_HELPER: &str = "/usr/lib/apt/apt-helper";

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{debian, git};
-use crate::cache::Area;
-use crate::context::Context;
-use crate::data::MAGMA;
-use crate::files::{self, Partial};
+use crate::spec::data::MAGMA;
 use crate::spec::{Source, Target, Version};
-use crate::{Error, ErrorKind, Event, Result, digest, http};
+use crate::support::cache::Area;
+use crate::support::context::Context;
+use crate::support::files::{self, Partial};
+use crate::support::{digest, http};
+use crate::{Error, ErrorKind, Event, Result};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2_000_000_000;
 

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::cache::Area;
-use crate::context::Context;
-use crate::files::Partial;
-use crate::runner::Tool;
-use crate::{Error, ErrorKind, Event, Result, digest, http};
+use crate::support::cache::Area;
+use crate::support::context::Context;
+use crate::support::files::Partial;
+use crate::support::runner::Tool;
+use crate::support::{digest, http};
+use crate::{Error, ErrorKind, Event, Result};
 
 pub(super) fn fetch(url: &str, commit: &str, context: &Context) -> Result<PathBuf> {
     let name = format!("git-{commit}");
@@ -44,7 +45,7 @@ pub(super) fn fetch(url: &str, commit: &str, context: &Context) -> Result<PathBu
         .or_else(|_| git(&["fetch", "--quiet", url, "+refs/*:refs/all/*"]))?;
     let partial = Partial::new(&archive)?;
     git(&["archive", "--format=tar", &format!("--output={}", partial.path().display()), commit])?;
-    crate::files::write_atomically(&checksum, digest::of_file(partial.path())?)?;
+    crate::support::files::write_atomically(&checksum, digest::of_file(partial.path())?)?;
     partial.commit()?;
     Ok(archive)
 }

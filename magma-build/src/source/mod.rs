@@ -1,4 +1,4 @@
-//! Stage 2: a target's source is fetched, checked, unpacked and patched.
+//! A target's source is fetched, checked, unpacked and patched.
 
 mod debian;
 mod fetch;
@@ -13,10 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use fetch::{Origin, fetch};
 
-use crate::cache::{Area, Lock};
-use crate::context::Context;
 use crate::spec::{Patch, Target, Version, rules};
-use crate::{Error, ErrorKind, Result, digest, files};
+use crate::support::cache::{Area, Lock};
+use crate::support::context::Context;
+use crate::support::{digest, files};
+use crate::{Error, ErrorKind, Result};
 
 /// A patched source tree in the cache, which is not pruned while this lives.
 pub(crate) struct Tree {
@@ -28,7 +29,7 @@ pub(crate) struct Tree {
 
 /// What is stored beside a tree.
 #[derive(Serialize, Deserialize)]
-struct Seal {
+struct Fingerprint {
     digest: String,
     /// The places, in the target's list, of automatic patches that did not fit.
     skipped: Vec<usize>,
@@ -47,20 +48,21 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
 
     let in_use = context.cache.lock(&name)?.shared(&context.cancel)?;
     let _only_maker = context.cache.lock(&format!("{name}-making"))?.exclusive(&context.cancel)?;
-    let stored =
-        std::fs::read(folder.join("seal.json")).ok().and_then(|json| serde_json::from_slice::<Seal>(&json).ok());
-    let seal = match stored {
-        Some(seal) if digest::of_folder(&root).is_ok_and(|digest| digest == seal.digest) => seal,
+    let stored = std::fs::read(folder.join("fingerprint.json"))
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Fingerprint>(&json).ok());
+    let fingerprint = match stored {
+        Some(fingerprint) if digest::of_folder(&root).is_ok_and(|digest| digest == fingerprint.digest) => fingerprint,
         stored => {
             if stored.is_some() {
                 context.events.warn("the cached source tree was changed or damaged; unpacking it again");
             }
             let scratch = context.cache.scratch()?;
-            let seal = make(origin, target, lenient, &scratch.path().join("tree"), context)?;
+            let fingerprint = make(origin, target, lenient, &scratch.path().join("tree"), context)?;
             files::remove_folder(&folder)?;
             files::create_parent(&folder)?;
             fs_err::rename(scratch.path().join("tree"), &folder)?;
-            seal
+            fingerprint
         }
     };
     // Pruning goes by last use.
@@ -69,7 +71,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     check_version(&root, target)?;
     let mut applied = Vec::new();
     for (index, patch) in target.patches.iter().enumerate() {
-        if seal.skipped.contains(&index) {
+        if fingerprint.skipped.contains(&index) {
             context.events.warn(format!("the built-in {} does not fit this source, and is left out", patch.name));
         } else {
             applied.push(patch.clone());
@@ -78,7 +80,13 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     Ok(Tree { root, patches: applied, _in_use: in_use })
 }
 
-fn make(origin: &Origin, target: &Target, lenient: bool, folder: &std::path::Path, context: &Context) -> Result<Seal> {
+fn make(
+    origin: &Origin,
+    target: &Target,
+    lenient: bool,
+    folder: &std::path::Path,
+    context: &Context,
+) -> Result<Fingerprint> {
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
     unpack::unpack(&origin.path, &root, &context.cancel)?;
@@ -90,9 +98,9 @@ fn make(origin: &Origin, target: &Target, lenient: bool, folder: &std::path::Pat
             outcome => outcome?,
         }
     }
-    let seal = Seal { digest: digest::of_folder(&root)?, skipped };
-    fs_err::write(folder.join("seal.json"), serde_json::to_vec(&seal).map_err(std::io::Error::other)?)?;
-    Ok(seal)
+    let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, skipped };
+    fs_err::write(folder.join("fingerprint.json"), serde_json::to_vec(&fingerprint).map_err(std::io::Error::other)?)?;
+    Ok(fingerprint)
 }
 
 /// The package is labelled with the version, so it must be the source's own.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 
 use crate::spec::Patch;
-use crate::{Error, ErrorKind, Result, files, tarball};
+use crate::support::{files, tarball};
+use crate::{Error, ErrorKind, Result};
 
 const HINT: &str = "a patch is a unified diff of this MAGMA version, as `git diff` writes it at the top of the \
     source; its context must match exactly, after the built-in patches";

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::tarball::{self, Content};
-use crate::{Cancel, Error, ErrorKind, Result, files};
+use crate::support::files;
+use crate::support::tarball::{self, Content};
+use crate::{Cancel, Error, ErrorKind, Result};
 
 /// The file that marks the top of a MAGMA tree.
 pub(super) const LANDMARK: &str = "include/magma_types.h";

@@ -6,38 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::GPUS;
+use super::Backend;
+use crate::spec::data::GPUS;
 use crate::{Error, Result};
-
-/// The GPU programming platform.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Backend {
-    /// NVIDIA's CUDA.
-    Cuda,
-    /// AMD's HIP, from ROCm.
-    Hip,
-}
-
-impl Backend {
-    /// The toolkit's name in prose.
-    pub(crate) fn toolkit(self) -> &'static str {
-        match self {
-            Self::Cuda => "CUDA",
-            Self::Hip => "ROCm",
-        }
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(match self {
-            Self::Cuda => "cuda",
-            Self::Hip => "hip",
-        })
-    }
-}
 
 /// One kind of device code: `sm_90`, `compute_90` for PTX, or `gfx90a:xnack-`.
 ///
@@ -121,19 +92,6 @@ impl AmdArch {
 }
 
 impl Arch {
-    /// Reads a list in any of the ecosystem's spellings, into sorted canonical names.
-    ///
-    /// ```
-    /// let archs = magma_build::Arch::parse_list("8.0;9.0+PTX")?;
-    /// assert_eq!(archs.iter().map(ToString::to_string).collect::<Vec<_>>(), ["sm_80", "sm_90", "compute_90"]);
-    /// # Ok::<(), magma_build::Error>(())
-    /// ```
-    pub fn parse_list(list: &str) -> Result<Vec<Self>> {
-        super::arch_list::parse(list, &|| {
-            Err(Error::usage("`native` cannot be used here").with_hint("name the architecture"))
-        })
-    }
-
     /// The back end that compiles for it.
     pub fn backend(&self) -> Backend {
         match self.0 {

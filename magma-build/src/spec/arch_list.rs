@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::arch::{AmdArch, Arch, CudaArch, Gpu};
-use crate::data::GPUS;
-use crate::{Error, Result, text};
+use crate::spec::data::GPUS;
+use crate::support::text;
+use crate::{Error, Result};
 
 /// Answers `native` with the GPUs of this machine.
 pub(crate) type Native<'a> = &'a dyn Fn() -> Result<Vec<Arch>>;
@@ -21,6 +22,19 @@ pub(super) const FLAGS: &[&str] = &[
     "--offload-arch",
     "--amdgpu-target",
 ];
+
+impl Arch {
+    /// Reads a list in any of the ecosystem's spellings, into sorted canonical names.
+    ///
+    /// ```
+    /// let archs = magma_build::Arch::parse_list("8.0;9.0+PTX")?;
+    /// assert_eq!(archs.iter().map(ToString::to_string).collect::<Vec<_>>(), ["sm_80", "sm_90", "compute_90"]);
+    /// # Ok::<(), magma_build::Error>(())
+    /// ```
+    pub fn parse_list(list: &str) -> Result<Vec<Self>> {
+        parse(list, &|| Err(Error::usage("`native` cannot be used here").with_hint("name the architecture")))
+    }
+}
 
 pub(crate) fn parse(list: &str, native: Native) -> Result<Vec<Arch>> {
     let lower = list.to_lowercase();

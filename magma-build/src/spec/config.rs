@@ -5,8 +5,10 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::options::{KEYS, Options, Setting, Shape};
-use crate::{Error, Result, text};
+use super::options::{KEYS, Options, Shape};
+use super::setting::Setting;
+use crate::support::text;
+use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 1_000_000;
 
@@ -88,8 +90,8 @@ impl File<'_> {
         tables.sort_by_key(|(name, _)| name.span().start);
         let target = |(key, value): (&Spanned<std::borrow::Cow<str>>, _)| {
             let name = key.get_ref().to_string();
-            if !super::name::is_plain(&name) {
-                return Err(self.mistake(key, format!("`{name}` cannot name a target"), super::name::PLAIN_HINT));
+            if !super::plain::is_plain(&name) {
+                return Err(self.mistake(key, format!("`{name}` cannot name a target"), super::plain::PLAIN_HINT));
             }
             Ok((name, self.options(value)?))
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Backend;
-use super::options::Setting;
+use super::setting::Setting;
 
 /// The environment variables that a build heeds. The default is none.
 #[derive(Debug, Clone, Default)]

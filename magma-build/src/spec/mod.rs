@@ -1,23 +1,28 @@
-//! Stage 1: flags, environment and configuration become targets. No process is started here.
+//! Flags, environment and configuration become targets. No process is started here.
 
 mod arch;
 mod arch_list;
+mod backend;
 mod config;
+pub(crate) mod data;
 mod environment;
 mod name;
 mod options;
 mod patch;
+mod plain;
 #[cfg(test)]
 pub(crate) mod properties;
 mod resolve;
 pub(crate) mod rules;
+mod setting;
 mod source;
 mod target;
 mod values;
 mod version;
 
-pub use arch::{Arch, Backend};
-pub(crate) use arch::{CudaArch, Gpu};
+pub use arch::Arch;
+pub(crate) use arch::CudaArch;
+pub use backend::Backend;
 pub use config::Config;
 pub use environment::Environment;
 pub use options::Options;

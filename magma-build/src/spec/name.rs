@@ -1,19 +1,16 @@
 //! The package's file name.
 
+use std::path::PathBuf;
+
+use super::plain::{PLAIN_HINT, is_plain};
 use super::{Backend, Target, Version};
-use crate::{Error, Result, digest, text};
+use crate::support::{digest, text};
+use crate::{Error, Result};
 
 pub(super) const DEFAULT_TEMPLATE: &str = "magma-{backend}{toolkit}{variant}-{version}-{build}";
-pub(super) const PLAIN_HINT: &str = "use up to 200 letters, digits and . _ + -, and start with a letter or a digit";
+/// The subfolder of `--out` that packages go in.
+const PLATFORM: &str = "linux-64";
 const LONGEST_ROUTINE_LABEL: usize = 40;
-
-pub(super) fn is_plain_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "._+-".contains(c)
-}
-
-pub(super) fn is_plain(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.len() <= 200 && name.chars().all(is_plain_char)
-}
 
 /// What sets the package apart from the whole library with the usual ABI, each part after a `-`.
 fn variant(target: &Target) -> String {
@@ -26,7 +23,7 @@ fn variant(target: &Target) -> String {
 }
 
 /// The name without its extension.
-pub(super) fn render(target: &Target, toolkit: Version) -> Result<String> {
+fn render(target: &Target, toolkit: Version) -> Result<String> {
     let recipe = &target.recipe;
     let fields = [
         ("{backend}", if recipe.backend == Backend::Cuda { "cuda" } else { "rocm" }.to_owned()),
@@ -46,4 +43,15 @@ pub(super) fn render(target: &Target, toolkit: Version) -> Result<String> {
         return Err(Error::usage(format!("`{name}` cannot name a package")).with_hint(PLAIN_HINT));
     }
     Ok(stem.to_owned())
+}
+
+impl Target {
+    /// The package's name without its extension, when built with `toolkit`.
+    pub(crate) fn package_name(&self, toolkit: Version) -> Result<String> {
+        render(self, toolkit)
+    }
+
+    pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
+        Ok(self.out.join(PLATFORM).join(self.package_name(toolkit)? + self.format.extension()))
+    }
 }

@@ -1,8 +1,9 @@
 //! Which patches a target gets.
 
 use super::Version;
-use super::options::Setting;
-use crate::{Error, Result, text};
+use super::setting::Setting;
+use crate::support::text;
+use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 64_000_000;
 
@@ -55,7 +56,7 @@ fn load(value: &str, setting: &Setting) -> Result<Patch> {
         });
     }
     let path = setting.path(value)?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|c| !super::name::is_plain_char(c), "_");
+    let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|c| !super::plain::is_plain_char(c), "_");
     Ok(Patch { name, text: text::read_clean(&path, MAX_BYTES)?, automatic: false })
 }
 
@@ -69,7 +70,7 @@ mod tests {
         assert_eq!(files.count(), BUILTIN.len());
         for (name, text) in BUILTIN {
             assert!(header(text, "Reason").len() > 20, "{name}");
-            assert!(crate::data::MAGMA.releases.keys().any(|version| is_for(text, *version)), "{name}");
+            assert!(crate::spec::data::MAGMA.releases.keys().any(|version| is_for(text, *version)), "{name}");
             assert!(["always", "on request"].contains(&header(text, "Applied")), "{name}");
         }
     }

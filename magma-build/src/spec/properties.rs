@@ -1,15 +1,11 @@
 //! Seeded property tests of the architecture parser, and the generators that other tests share.
 
+use crate::support::testing::config;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::Arch;
-use crate::data::GPUS;
-use crate::text;
-
-pub(crate) fn config() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(290), failure_persistence: None, ..ProptestConfig::with_cases(500) }
-}
+use crate::spec::data::GPUS;
+use crate::support::text;
 
 pub(crate) fn cuda_arch() -> impl Strategy<Value = Arch> {
     let codes = prop::sample::select(Vec::from_iter(GPUS.cuda.archs.keys()));

@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::arch_list::{self, Native};
-use super::options::Setting;
+use super::setting::Setting;
 use super::values::{
     MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_version,
     with_version,
 };
 use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
 use super::{name, patch, rules};
-use crate::data::MAGMA;
-use crate::{Error, Result, digest, text};
+use crate::spec::data::MAGMA;
+use crate::support::{digest, text};
+use crate::{Error, Result};
 
 /// 2000-01-01; tar warns of entries dated 1970.
 const DEFAULT_EPOCH: u64 = 946_684_800;

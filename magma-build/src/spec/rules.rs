@@ -1,8 +1,9 @@
 //! What may be combined: architectures, toolkits, releases and flags.
 
 use super::{Arch, Source, Target, Version};
-use crate::data::{GPUS, MAGMA};
-use crate::{Error, Result, text};
+use crate::spec::data::{GPUS, MAGMA};
+use crate::support::text;
+use crate::{Error, Result};
 
 /// Checks all that can be known with the toolkit's version, or without it.
 pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {

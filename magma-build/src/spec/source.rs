@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::options::Setting;
-use crate::{Error, Result, digest, http};
+use super::setting::Setting;
+use crate::support::{digest, http};
+use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Source {

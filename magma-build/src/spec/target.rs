@@ -5,10 +5,6 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Arch, Backend, Patch, Source, Version};
-use crate::Result;
-
-/// The subfolder of `--out` that packages go in.
-const PLATFORM: &str = "linux-64";
 
 /// One package to build, with every option resolved. [`Builder::targets`](crate::Builder::targets) makes them.
 #[derive(Debug, Clone)]
@@ -140,14 +136,5 @@ impl Target {
     /// The user's patches, source and `routines-from` files: what a build script should watch.
     pub fn local_inputs(&self) -> &[PathBuf] {
         &self.local_inputs
-    }
-
-    /// The package's name without its extension, when built with `toolkit`.
-    pub(crate) fn package_name(&self, toolkit: Version) -> Result<String> {
-        super::name::render(self, toolkit)
-    }
-
-    pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
-        Ok(self.out.join(PLATFORM).join(self.package_name(toolkit)? + self.format.extension()))
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::options::Setting;
-use super::{Blas, Environment, Format, Shard, Version, name};
-use crate::{Error, Result, binary, text};
+use super::setting::Setting;
+use super::{Blas, Environment, Format, Shard, Version, plain};
+use crate::platform::binary;
+use crate::support::text;
+use crate::{Error, Result};
 
 pub(super) const MAX_JOBS: usize = 4096;
 
@@ -54,7 +56,7 @@ pub(super) fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
         "mkl" => Ok(Blas::Mkl { root: env.get("MKLROOT").map(|root| root.path(&root.text())).transpose()? }),
         _ => {
             let file = PathBuf::from(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if !(name::is_plain(&file) && (file.contains(".so") || file.ends_with(".a"))) {
+            if !(plain::is_plain(&file) && (file.contains(".so") || file.ends_with(".a"))) {
                 return Err(Error::usage(format!("unknown BLAS `{text}`"))
                     .with_hint("give openblas, mkl, or the path of a .so or .a file that holds BLAS and LAPACK"));
             }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Toolchain, wheels, words};
-use crate::context::Context;
-use crate::data::WHEELS;
-use crate::runner::Runner;
+use super::wheels;
+use crate::spec::data::WHEELS;
 use crate::spec::{Blas, Target};
-use crate::{Error, Result, files};
+use crate::support::context::Context;
+use crate::support::runner::Runner;
+use crate::support::shell::words;
+use crate::{Error, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Lapack {
@@ -68,58 +69,5 @@ impl Lapack {
             ..libraries,
             "-Wl,--pop-state"
         ]
-    }
-}
-
-impl Toolchain<'_> {
-    /// Asks the library itself how wide its integers are. Where nothing will be linked with it and
-    /// nobody named it, it is not looked for.
-    pub(super) fn check_lapack(&mut self, folder: &Path, context: &Context) -> Result<()> {
-        let recipe = &self.target.recipe;
-        let was_named = self.target.blas != Blas::Open;
-        if !recipe.shared && !was_named {
-            return Ok(());
-        }
-        files::write(&folder.join("lapack.cpp"), include_str!("../../templates/probe/lapack.cpp"))?;
-        let openmp = recipe.openmp.then_some("-fopenmp");
-        let link = words![
-            self.cxx(),
-            "lapack.cpp",
-            "-o",
-            "lapack",
-            ..openmp,
-            ..self.lapack.link_flags(),
-            ..&recipe.link_flags
-        ];
-        let mut output = self.run_in(folder, &words![..link, "-Wl,-rpath,$ORIGIN/blas-lib"])?;
-        if output.status.success() {
-            output = self.run_in(folder, &words!["./lapack"])?;
-        }
-        context.cancel.check()?;
-        let (name, wanted) = (&recipe.blas, recipe.integer_bits());
-        match output.stdout.trim().parse::<u32>() {
-            Ok(found) if found == wanted => Ok(()),
-            Ok(found) => Err(Error::toolchain(format!(
-                "{name} has {found}-bit integers, and MAGMA would have {wanted}-bit ones"
-            ))
-            .with_hint(format!(
-                "{} --ilp64, or name another library with --blas",
-                if recipe.ilp64 { "drop" } else { "pass" }
-            ))),
-            Err(_) => {
-                let package = if recipe.ilp64 { "libopenblas64-dev" } else { "libopenblas-dev" };
-                let error =
-                    Error::toolchain(format!("cannot use {name} {}: {}", self.runner.place(), output.complaint()))
-                        .with_hint(format!(
-                            "install {package}, or pass --blas mkl or --blas with a LAPACK library's path"
-                        ));
-                // A few routines need no LAPACK, which only their objects can show.
-                if was_named || recipe.routines.is_none() {
-                    return Err(error);
-                }
-                self.lapack.missing = Some(error);
-                Ok(())
-            }
-        }
     }
 }

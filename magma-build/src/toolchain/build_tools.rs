@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::wheels;
-use crate::cache::Cache;
-use crate::context::Context;
-use crate::data::{WHEELS, WheelSet};
-use crate::runner::{Runner, Tool};
 use crate::spec::Version;
+use crate::spec::data::{WHEELS, WheelSet};
+use crate::support::cache::Cache;
+use crate::support::context::Context;
+use crate::support::runner::{Runner, Tool};
 use crate::{Error, Result};
 
 const OLDEST_CMAKE: (u32, u32) = (3, 18);

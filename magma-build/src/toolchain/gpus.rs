@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::Result;
-use crate::runner::{Runner, Tool};
 use crate::spec::Arch;
+use crate::support::runner::{Runner, Tool};
 
 /// Each GPU's name and architecture.
 pub(crate) fn detect(host: &Runner) -> Result<Vec<(String, Arch)>> {
@@ -43,8 +43,9 @@ mod tests {
     fn both_vendors_listings_are_read() {
         assert_eq!(nvidia("NVIDIA H100, 9.0\nNo devices\n"), [("NVIDIA H100".to_owned(), "sm_90".parse().unwrap())]);
         let nodes = tempfile::tempdir().unwrap();
-        crate::files::write(&nodes.path().join("0/properties"), "gfx_target_version 0\n").unwrap();
-        crate::files::write(&nodes.path().join("1/properties"), "simd_count 4\ngfx_target_version 90010\n").unwrap();
+        crate::support::files::write(&nodes.path().join("0/properties"), "gfx_target_version 0\n").unwrap();
+        crate::support::files::write(&nodes.path().join("1/properties"), "simd_count 4\ngfx_target_version 90010\n")
+            .unwrap();
         assert_eq!(amd(nodes.path()), [("AMD GPU".to_owned(), "gfx90a".parse().unwrap())]);
     }
 }

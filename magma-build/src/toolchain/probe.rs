@@ -2,17 +2,21 @@
 
 use std::path::Path;
 
-use super::{HostCompiler, Toolchain, words};
-use crate::cache::Area;
-use crate::context::Context;
-use crate::runner::{Output, Tool};
-use crate::{Error, ErrorKind, Result, digest, files};
+use super::blas::Lapack;
+use super::{HostCompiler, Installation, Toolchain, host, toolkit, vendor};
+use crate::spec::{Blas, Target, rules};
+use crate::support::cache::Area;
+use crate::support::context::Context;
+use crate::support::runner::{Output, Runner, Tool};
+use crate::support::shell::{Script, words};
+use crate::support::{digest, files};
+use crate::{Error, ErrorKind, Result};
 
 const KERNEL: &str = "kernel.cu";
 const HEADERS: &str = "headers.cpp";
 
 /// Sets the toolchain's host compiler to the first of `compilers` that works, and its fingerprint.
-pub(super) fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Context) -> Result<()> {
+fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Context) -> Result<()> {
     if let Some(launcher) = &toolchain.target.launcher
         && toolchain.runner.which(&[launcher])?.is_empty()
     {
@@ -21,7 +25,7 @@ pub(super) fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], conte
     }
     let scratch = context.cache.scratch()?;
     let folder = scratch.path();
-    toolchain.furnish(folder)?;
+    toolchain.set_up_folder(folder)?;
     files::write(&folder.join(KERNEL), include_str!("../../templates/probe/kernel.cu"))?;
     files::write(&folder.join(HEADERS), include_str!("../../templates/probe/headers.cpp"))?;
 
@@ -64,7 +68,7 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));
     toolchain.versions = [
-        (toolchain.vendor.facts().compiler.to_owned(), crate::text::join(banner, "; ")),
+        (toolchain.vendor.facts().compiler.to_owned(), crate::support::text::join(banner, "; ")),
         ("c++".to_owned(), host_version),
         ("binutils".to_owned(), binutils.lines().next().unwrap_or_default().to_owned()),
     ]
@@ -74,7 +78,12 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     toolchain.kernel_fingerprint = digest::of_fields(toolchain.versions.values().chain([&headers]).chain(support));
     toolchain.fingerprint = digest::of_fields([&toolchain.kernel_fingerprint, &host_headers]);
 
-    let kernel = toolchain.vendor.probe(toolchain, KERNEL);
+    let kernel = words![
+        toolchain.device_compiler(),
+        ..toolchain.device_flags(KERNEL, false),
+        ..toolchain.vendor.probe_archs(toolchain.target.archs()),
+        ..["-c", KERNEL, "-o", "kernel.o"],
+    ];
     let note = format!("probe-{}", digest::of_fields(kernel.iter().chain([&toolchain.kernel_fingerprint])));
     if context.cache.note(&note).is_none() {
         context.events.status(format!("checking {}", describe(toolchain)));
@@ -94,10 +103,10 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
         return Ok(output);
     }
     let log = context.cache.area(Area::Logs).join(format!("probe-{}.log", &digest::of_fields(command)[..8]));
-    files::write(&log, format!("{}\n{}", super::Script::quote(command), output.stderr))?;
-    let complaint = crate::runner::first_error(&output.stderr).unwrap_or_else(|| output.status.to_string());
+    files::write(&log, format!("{}\n{}", Script::quote(command), output.stderr))?;
+    let complaint = crate::support::runner::first_error(&output.stderr).unwrap_or_else(|| output.status.to_string());
     let hint = match &complaint {
-        text if text.contains("No space left") => crate::error::DISK_FULL_HINT,
+        text if text.contains("No space left") => crate::support::error::DISK_FULL_HINT,
         text if text.contains("No such file") || text.contains("not found") => {
             "the toolkit is incomplete: install the development files of its runtime, BLAS and sparse libraries"
         }
@@ -108,18 +117,79 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
     Err(Error::toolchain(format!("{} cannot compile: {complaint}", describe(toolchain))).with_hint(hint).with_log(&log))
 }
 
-impl Toolchain<'_> {
-    /// Runs a command in a folder that [`furnish`](Self::furnish) has set up.
-    pub fn run_in(&self, folder: &Path, command: &[String]) -> Result<Output> {
-        self.runner.run(&self.tool_in(folder, command))
+impl<'a> Toolchain<'a> {
+    /// `toolkit` is what `locate` found; with none, CUDA is installed.
+    pub fn prepare(
+        target: &'a Target,
+        toolkit: Option<Installation>,
+        runner: Runner,
+        context: &Context,
+    ) -> Result<Self> {
+        let vendor = vendor(target.backend());
+        // The host compiler first: it takes no time to miss, and the toolkit takes a download.
+        let compilers = host::candidates(target.cxx.as_deref(), &runner)?;
+        let toolkit = match toolkit {
+            Some(toolkit) => toolkit,
+            None => toolkit::provision(target.backend(), &target.toolkit, &runner, context)?,
+        };
+        rules::check(target, Some(toolkit.version))?;
+        vendor.check_archs(target, &toolkit, &runner)?;
+        let lapack = Lapack::find(target, &runner, context)?;
+        let (host, (versions, fingerprint, kernel_fingerprint)) = (compilers[0].clone(), Default::default());
+        let mut toolchain =
+            Self { target, runner, vendor, toolkit, host, lapack, versions, fingerprint, kernel_fingerprint };
+        prove(&mut toolchain, &compilers, context)?;
+        Ok(toolchain)
     }
 
-    pub fn tool_in(&self, folder: &Path, command: &[String]) -> Tool {
-        let tool = Tool::new("env").args(command).within(folder);
-        // Debug information would record the build folder; this name is the same for every build.
-        let tool = tool.env("PWD", "/proc/self/cwd");
-        // Relative, since nvcc cannot take a comma in it. A launcher's daemon outlives the build
-        // folder, so it keeps the system's.
-        if self.target.launcher.is_some() { tool } else { tool.env("TMPDIR", "tmp") }
+    /// Asks the library itself how wide its integers are. Where nothing will be linked with it and
+    /// nobody named it, it is not looked for.
+    fn check_lapack(&mut self, folder: &Path, context: &Context) -> Result<()> {
+        let recipe = &self.target.recipe;
+        let was_named = self.target.blas != Blas::Open;
+        if !recipe.shared && !was_named {
+            return Ok(());
+        }
+        files::write(&folder.join("lapack.cpp"), include_str!("../../templates/probe/lapack.cpp"))?;
+        let openmp = recipe.openmp.then_some("-fopenmp");
+        let link = words![
+            self.cxx(),
+            "lapack.cpp",
+            "-o",
+            "lapack",
+            ..openmp,
+            ..self.lapack.link_flags(),
+            ..&recipe.link_flags
+        ];
+        let mut output = self.run_in(folder, &words![..link, "-Wl,-rpath,$ORIGIN/blas-lib"])?;
+        if output.status.success() {
+            output = self.run_in(folder, &words!["./lapack"])?;
+        }
+        context.cancel.check()?;
+        let (name, wanted) = (&recipe.blas, recipe.integer_bits());
+        match output.stdout.trim().parse::<u32>() {
+            Ok(found) if found == wanted => Ok(()),
+            Ok(found) => Err(Error::toolchain(format!(
+                "{name} has {found}-bit integers, and MAGMA would have {wanted}-bit ones"
+            ))
+            .with_hint(format!(
+                "{} --ilp64, or name another library with --blas",
+                if recipe.ilp64 { "drop" } else { "pass" }
+            ))),
+            Err(_) => {
+                let package = if recipe.ilp64 { "libopenblas64-dev" } else { "libopenblas-dev" };
+                let error =
+                    Error::toolchain(format!("cannot use {name} {}: {}", self.runner.place(), output.complaint()))
+                        .with_hint(format!(
+                            "install {package}, or pass --blas mkl or --blas with a LAPACK library's path"
+                        ));
+                // A few routines need no LAPACK, which only their objects can show.
+                if was_named || recipe.routines.is_none() {
+                    return Err(error);
+                }
+                self.lapack.missing = Some(error);
+                Ok(())
+            }
+        }
     }
 }

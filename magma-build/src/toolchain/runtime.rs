@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::toolkit::LIB_FOLDERS;
 use super::{vendor, wheels};
-use crate::cache::Cache;
-use crate::context::Context;
-use crate::data::WHEELS;
+use crate::spec::data::WHEELS;
+use crate::support::cache::Cache;
+use crate::support::context::Context;
 use crate::{Backend, Result};
 
 /// The folder under `root` that holds the runtime of a toolkit's major version.

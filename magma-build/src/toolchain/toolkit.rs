@@ -1,29 +1,24 @@
 //! Finding an installed CUDA or ROCm, and installing CUDA where there is none.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{vendor, wheels};
-use crate::cache::Cache;
-use crate::context::Context;
-use crate::runner::{Runner, Tool};
+use super::vendor::{Installation, Vendor};
+use super::{cuda, hip, wheels};
 use crate::spec::{Backend, Toolkit, Version};
-use crate::{Error, Result, text};
+use crate::support::cache::Cache;
+use crate::support::context::Context;
+use crate::support::runner::{Runner, Tool};
+use crate::support::text;
+use crate::{Error, Result};
 
 const INCLUDE_FOLDERS: [&str; 2] = ["targets/x86_64-linux/include", "include"];
 pub(super) const LIB_FOLDERS: [&str; 4] = ["targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"];
 
-/// A toolkit whose compiler runs. Its paths are as the tools see them.
-#[derive(Debug, Clone)]
-pub(crate) struct Installation {
-    pub root: PathBuf,
-    pub include: PathBuf,
-    pub lib: PathBuf,
-    /// What the compiler says that it is, never what it was asked to be.
-    pub version: Version,
-    /// What the compiler's `--version` prints.
-    pub banner: String,
-    /// The folder of the clang that the compiler starts, if it starts one.
-    pub llvm: Option<PathBuf>,
+pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
+    match backend {
+        Backend::Cuda => &cuda::Cuda,
+        Backend::Hip => &hip::Hip,
+    }
 }
 
 fn provisionable(backend: Backend) -> Option<Version> {
@@ -104,19 +99,4 @@ fn examine(backend: Backend, root: &Path, runner: &Runner) -> Result<Option<Inst
         banner,
         llvm: vendor.llvm(root, runner)?,
     }))
-}
-
-/// The root of the `compiler` on the PATH, then those of `patterns` that hold one.
-pub(super) fn roots_holding(compiler: &str, patterns: &str, runner: &Runner) -> Result<Vec<PathBuf>> {
-    let script = format!(
-        r#"if path=$(command -v {compiler}); then dirname "$(dirname "$(readlink -f "$path")")"; fi
-        for root in {patterns}; do if [ -x "$root/bin/{compiler}" ]; then readlink -f "$root"; fi; done"#
-    );
-    let mut roots = Vec::new();
-    for root in runner.require(&Tool::shell(&script), "looking for the toolkit")?.lines().map(PathBuf::from) {
-        if !roots.contains(&root) {
-            roots.push(root);
-        }
-    }
-    Ok(roots)
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use crate::cache::{Area, Cache};
-use crate::context::Context;
-use crate::data::WheelSet;
-use crate::runner::Tool;
-use crate::{Cancel, Error, ErrorKind, Event, Result, digest, files, resources, tarball, text};
+use crate::spec::data::WheelSet;
+use crate::support::cache::{Area, Cache};
+use crate::support::context::Context;
+use crate::support::runner::Tool;
+use crate::support::{digest, files, resources, tarball, text};
+use crate::{Cancel, Error, ErrorKind, Event, Result};
 
 /// The size of each installed file, by which a damaged installation is noticed.
 const INVENTORY: &str = "inventory.json";
@@ -32,7 +33,7 @@ pub(super) fn installed(set: &WheelSet, cache: &Cache) -> Option<PathBuf> {
 pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
     let toolchains = context.cache.area(Area::Toolchains);
     // Beside the folder, which several caches may share.
-    let lock = crate::cache::Lock::open(&toolchains.join(format!(".{}.lock", name(set))));
+    let lock = crate::support::cache::Lock::open(&toolchains.join(format!(".{}.lock", name(set))));
     let _only_installer = match installed(set, &context.cache) {
         Some(root) => return Ok(root),
         None => lock?.exclusive(&context.cancel)?,

@@ -1,7 +1,8 @@
 //! The check that a package's libraries load in an image, by the image's own loader.
 
-use crate::runner::{Runner, Tool};
-use crate::{Error, Manifest, Result, text};
+use crate::support::runner::{Runner, Tool};
+use crate::support::text;
+use crate::{Error, Manifest, Result};
 
 const SCRIPT: &str = include_str!("../../../templates/load-libraries.sh");
 

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::containerfile::Containerfile;
 use super::{BuiltImage, Image, load};
-use crate::event::Events;
 use crate::package::foreign;
-use crate::runner::{Runner, Tool};
 use crate::spec::Version;
-use crate::{Cache, Cancel, Error, Result, digest, files};
+use crate::support::event::Events;
+use crate::support::runner::{Runner, Tool};
+use crate::support::{digest, files};
+use crate::{Cache, Cancel, Error, Result};
 
 const MAGMA_HOME_PAGE: &str = "https://icl.utk.edu/magma/";
 
@@ -91,7 +92,7 @@ impl ImageMaker<'_> {
                 ("package", manifest.name.clone()),
                 ("sha256", package.sha256()?),
                 ("inputs", manifest.inputs.clone()),
-                ("archs", crate::text::join(&manifest.archs, ",")),
+                ("archs", crate::support::text::join(&manifest.archs, ",")),
                 ("source", of_recipe("source")),
                 ("source-checksum", of_recipe("source_checksum")),
             ] {
@@ -102,7 +103,7 @@ impl ImageMaker<'_> {
         let source = sources.iter().find(|source| source.contains("://"));
         let names = image.packages.iter().map(|package| &package.manifest().name);
         file.label("org.opencontainers.image.source", source.map_or(MAGMA_HOME_PAGE, String::as_str));
-        file.label("org.opencontainers.image.title", &crate::text::join(names, ", "));
+        file.label("org.opencontainers.image.title", &crate::support::text::join(names, ", "));
         file.label("org.opencontainers.image.version", &image.packages[0].manifest().magma_version);
         file.label("org.opencontainers.image.base.name", &image.base);
         image.labels.iter().for_each(|(key, value)| file.label(key, value));

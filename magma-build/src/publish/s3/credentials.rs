@@ -6,15 +6,19 @@ use std::time::{Duration, Instant};
 use rusty_s3::Credentials;
 use serde::Deserialize;
 
-use super::variable;
 use crate::publish::transfer::{Request, Transfer};
-use crate::{Error, ErrorKind, Result, http};
+use crate::support::http;
+use crate::{Error, ErrorKind, Result};
 
 pub(super) const HOW_TO_GIVE: &str = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (for a profile, \
     `aws configure export-credentials --format env` prints them), or pass --instance-role on EC2";
 const METADATA_SERVICE: &str = "http://169.254.169.254";
 /// EC2 offers a role's next keys five minutes before the last ones expire.
 const ROLE_KEYS_KEPT: Duration = Duration::from_secs(240);
+
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
 
 #[derive(Clone)]
 pub(super) enum Keys {

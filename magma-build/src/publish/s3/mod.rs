@@ -11,8 +11,9 @@ use rusty_s3::{Bucket, S3Action, UrlStyle};
 
 use super::Remote;
 use super::transfer::{Reply, Request, Transfer};
-use crate::{Error, ErrorKind, Result, http};
-use credentials::Keys;
+use crate::support::http;
+use crate::{Error, ErrorKind, Result};
+use credentials::{Keys, variable};
 
 /// Each attempt is signed anew, so this only has to cover a clock that is off.
 const SIGNATURE_LIFE: Duration = Duration::from_secs(3600);
@@ -25,10 +26,6 @@ pub(super) struct Client {
     pub transfer: Transfer,
     bucket: Bucket,
     keys: Keys,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 impl Reply {

@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::{Client, Headers, put, sign};
 use crate::publish::transfer::Request;
-use crate::resources::MIB;
-use crate::{Error, ErrorKind, Result, digest};
+use crate::support::digest;
+use crate::support::resources::MIB;
+use crate::{Error, ErrorKind, Result};
 
 /// One part is in memory at a time. S3's 10,000 parts of this size hold the largest package.
 const PART_BYTES: u64 = 8 * MIB;

@@ -1,13 +1,12 @@
 //! NVIDIA's toolkit.
 
-mod steps;
-
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, StepKind, Toolchain, Traits, Unit, Vendor, toolkit};
-use crate::data::{GPUS, WHEELS, WheelSet};
-use crate::runner::{Runner, Tool};
+use super::vendor::{Facts, Installation, Vendor, roots_holding};
+use crate::spec::data::{GPUS, WHEELS, WheelSet};
 use crate::spec::{Arch, Target, Version};
+use crate::support::runner::{Runner, Tool};
+use crate::support::shell::words;
 use crate::{Error, Result};
 
 pub(super) struct Cuda;
@@ -40,7 +39,7 @@ impl Vendor for Cuda {
     }
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
-        toolkit::roots_holding("nvcc", "/usr/local/cuda /opt/cuda $(ls -dr /usr/local/cuda-* 2>/dev/null)", runner)
+        roots_holding("nvcc", "/usr/local/cuda /opt/cuda $(ls -dr /usr/local/cuda-* 2>/dev/null)", runner)
     }
 
     fn version(&self, _: &Path, banner: &str, _: &Runner) -> Result<Option<Version>> {
@@ -54,7 +53,7 @@ impl Vendor for Cuda {
         match target.archs().iter().filter_map(|arch| arch.cuda()).find(|arch| !is_known(arch.number)) {
             None => Ok(()),
             Some(arch) => Err(Error::usage(format!("CUDA {} cannot compile for {arch}", toolkit.version.series()))
-                .with_hint(format!("it has {}", crate::text::join(known.split_whitespace(), " ")))),
+                .with_hint(format!("it has {}", crate::support::text::join(known.split_whitespace(), " ")))),
         }
     }
 
@@ -68,22 +67,22 @@ impl Vendor for Cuda {
 
     fn arch_macros(&self, archs: &[Arch]) -> Option<(String, u32)> {
         let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
-        Some((crate::text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
+        Some((crate::support::text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
     }
 
     fn support_files(&self) -> &'static [(&'static str, &'static str)] {
         lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h")
     }
 
-    fn probe(&self, toolchain: &Toolchain, source: &str) -> Vec<String> {
-        steps::probe(toolchain, source)
+    fn device_flags(&self, cxx: &str, source: &str, common: Vec<String>) -> Vec<String> {
+        // nvcc hashes the source's real path into the names of file-local things, unless given this one.
+        let path = format!("--orig_src_path_name,{source}");
+        let host = ["-ccbin", cxx, "-Wno-deprecated-gpu-targets", "-Xcompiler=-fPIC"];
+        words![..host, ..common, "-Xcicc", path, "-Xcudafe", path]
     }
 
-    fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-        steps::kernel(toolchain, unit)
-    }
-
-    fn kernel_step_kinds(&self, archs: &[Arch], traits: &Traits) -> Vec<StepKind> {
-        steps::kinds(archs, traits)
+    fn probe_archs(&self, archs: &[Arch]) -> Vec<String> {
+        let first = archs.iter().filter_map(Arch::cuda).take(1);
+        first.map(|arch| format!("--generate-code=arch=compute_{},code={arch}", arch.code())).collect()
     }
 }

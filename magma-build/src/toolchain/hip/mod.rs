@@ -1,14 +1,19 @@
 //! AMD's toolkit.
 
-mod steps;
-
 use std::path::{Path, PathBuf};
 
-use super::{Facts, Installation, Step, StepKind, Toolchain, Traits, Unit, Vendor, toolkit};
-use crate::data::GPUS;
-use crate::runner::{Runner, Tool};
+use super::vendor::{Facts, Installation, Vendor, roots_holding};
+use crate::spec::data::GPUS;
 use crate::spec::{Arch, Target, Version};
-use crate::{Error, Result, text};
+use crate::support::runner::{Runner, Tool};
+use crate::support::shell::words;
+use crate::support::text;
+use crate::{Error, Result};
+
+/// What most kernel files begin with.
+pub(crate) const KERNEL_PRELUDE: &str = "config/kernel.hip";
+/// The host side ignores it, but without one hipcc looks for the machine's GPUs.
+pub(crate) const ANY_ARCH: &str = "--offload-arch=gfx906";
 
 pub(super) struct Hip;
 
@@ -33,7 +38,7 @@ impl Vendor for Hip {
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
         let from_pip = runner.answer(&Tool::new("rocm-sdk").args(["path", "--root"]))?;
-        let usual = toolkit::roots_holding("hipcc", "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?;
+        let usual = roots_holding("hipcc", "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?;
         Ok(from_pip.iter().map(|root| PathBuf::from(root.trim())).chain(usual).collect())
     }
 
@@ -50,7 +55,7 @@ impl Vendor for Hip {
 
     fn llvm(&self, root: &Path, runner: &Runner) -> Result<Option<PathBuf>> {
         // With an architecture named, hipcc does not go looking for GPUs.
-        let query = Tool::new(root.join("bin/hipcc")).args([steps::ANY_ARCH, "-print-prog-name=clang-offload-bundler"]);
+        let query = Tool::new(root.join("bin/hipcc")).args([ANY_ARCH, "-print-prog-name=clang-offload-bundler"]);
         Ok(runner.answer(&query)?.and_then(|path| Some(Path::new(path.lines().next_back()?).parent()?.to_owned())))
     }
 
@@ -83,18 +88,14 @@ impl Vendor for Hip {
     }
 
     fn support_files(&self) -> &'static [(&'static str, &'static str)] {
-        &[(steps::PRECOMPILED, "#include <hip/hip_runtime.h>\n#include \"magma_internal.h\"\n")]
+        &[(KERNEL_PRELUDE, "#include <hip/hip_runtime.h>\n#include \"magma_internal.h\"\n")]
     }
 
-    fn probe(&self, toolchain: &Toolchain, source: &str) -> Vec<String> {
-        steps::probe(toolchain, source)
+    fn device_flags(&self, _: &str, _: &str, common: Vec<String>) -> Vec<String> {
+        words!["-x", "hip", "-std=c++14", "-fPIC", ..common]
     }
 
-    fn kernel_steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-        steps::kernel(toolchain, unit)
-    }
-
-    fn kernel_step_kinds(&self, archs: &[Arch], _: &Traits) -> Vec<StepKind> {
-        steps::kinds(archs)
+    fn probe_archs(&self, archs: &[Arch]) -> Vec<String> {
+        archs.iter().map(|arch| format!("--offload-arch={arch}")).collect()
     }
 }

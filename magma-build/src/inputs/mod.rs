@@ -1,0 +1,3 @@
+//! All that a package depends on.
+
+pub(crate) mod external;

@@ -1,0 +1,70 @@
+//! Building targets side by side.
+
+use super::pipeline::Job;
+use super::plan::check_distinct;
+use crate::support::context::Context;
+use crate::{Builder, Built, Outcome, Plan, Result, Target};
+
+impl Builder {
+    /// Builds one target.
+    pub fn build(&self, target: &Target) -> Result<Built> {
+        self.build_all(std::slice::from_ref(target))?.swap_remove(0)
+    }
+
+    /// Builds `targets` side by side under one budget of jobs, and gives each one's result in order.
+    pub fn build_all(&self, targets: &[Target]) -> Result<Vec<Result<Built>>> {
+        if targets.len() > 1 {
+            // A target that cannot be planned fails by itself, below.
+            let plans = targets.iter().flat_map(|target| Plan::without_building(target, &self.cache, &self.cancel));
+            check_distinct(&plans.collect::<Vec<_>>())?;
+        }
+        let (limit, shared) = (self.cache.limit()?, self.context(targets)?);
+        let build = |target: &Target| {
+            let context =
+                Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
+            let built = self.take_or_build(target, &context);
+            // A tool that was stopped fails in a way of its own, which is not the cause.
+            let built = built.map_err(|error| context.cancel.check().err().unwrap_or(error));
+            if built.is_err() && self.fail_fast {
+                context.cancel.cancel();
+            }
+            built
+        };
+        let results: Vec<_> = std::thread::scope(|scope| {
+            let threads: Vec<_> = targets.iter().map(|target| scope.spawn(|| build(target))).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        if results.iter().flatten().any(|built| built.outcome() == Outcome::Made)
+            && let Err(error) = self.cache.prune(limit)
+        {
+            self.events.warn(format!("cannot prune the cache: {error}"));
+        }
+        Ok(results)
+    }
+
+    fn take_or_build(&self, target: &Target, context: &Context) -> Result<Built> {
+        #[cfg(feature = "s3")]
+        if let Some(remote) = &self.remote {
+            return build_shared(target, remote, context);
+        }
+        Job::prepare(target, context)?.run()
+    }
+}
+
+#[cfg(feature = "s3")]
+fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> Result<Built> {
+    use crate::publish::share::{Share, Wanted};
+
+    if let Some(flag) = [(target.offline, "--offline"), (target.shard.is_some(), "--shard")].iter().find(|f| f.0) {
+        let message = format!("--remote cannot be used with {}", flag.1);
+        return Err(crate::Error::usage(message).with_hint("leave one of them out"));
+    }
+    let share = Share::open(remote, context)?;
+    let job = Job::prepare(target, context)?;
+    let wanted = Wanted { name: &job.plan.package, path: &job.plan.path, inputs: &job.inputs };
+    let built = share.take_or(&wanted, || job.run())?;
+    Ok(job.finished(built.map_or(Outcome::Downloaded, |built| built.outcome())))
+}

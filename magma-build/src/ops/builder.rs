@@ -1,0 +1,132 @@
+//! The library's front door.
+
+use std::sync::Arc;
+
+use crate::spec::data::GPUS;
+use crate::support::context::Context;
+use crate::support::event::Events;
+use crate::support::resources::{self, MIB};
+use crate::support::runner::{JobPool, Runner};
+use crate::support::text;
+use crate::toolchain::gpus;
+use crate::{Cache, Cancel, Config, Environment, Error, Event, Options, Result, Target, spec};
+
+/// Resolves options into targets, and builds them.
+#[derive(Clone)]
+pub struct Builder {
+    pub(crate) cache: Cache,
+    pub(crate) config: Config,
+    pub(crate) environment: Environment,
+    pub(crate) events: Events,
+    pub(crate) cancel: Cancel,
+    pub(super) fail_fast: bool,
+    #[cfg(feature = "s3")]
+    pub(super) remote: Option<crate::Remote>,
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Builder").field("cache", &self.cache).finish_non_exhaustive()
+    }
+}
+
+impl Builder {
+    /// A builder with [`Cache::from_env`], [`Environment::current`] and no configuration file.
+    pub fn new() -> Result<Self> {
+        Cache::from_env().map(Self::with_cache)
+    }
+
+    /// Like [`new`](Self::new), with another cache.
+    pub fn with_cache(cache: Cache) -> Self {
+        let (config, events, cancel) = Default::default();
+        Self {
+            cache,
+            config,
+            environment: Environment::current(),
+            events,
+            cancel,
+            fail_fast: false,
+            #[cfg(feature = "s3")]
+            remote: None,
+        }
+    }
+
+    /// Takes defaults and named targets from a configuration file.
+    #[must_use]
+    pub fn config(self, config: Config) -> Self {
+        Self { config, ..self }
+    }
+
+    /// Heeds these variables instead of the process's.
+    #[must_use]
+    pub fn environment(self, environment: Environment) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Calls `listener`, from any thread, with a target's name and each of its events. The name is
+    /// empty for an event of the whole run.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(&str, &Event) + Send + Sync + 'static) -> Self {
+        Self { events: Events::to(Arc::new(listener)), ..self }
+    }
+
+    /// Stops when `cancel` is thrown.
+    #[must_use]
+    pub fn cancel_on(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// Whether one target's failure stops the others in [`build_all`](Self::build_all).
+    #[must_use]
+    pub fn fail_fast(self, fail_fast: bool) -> Self {
+        Self { fail_fast, ..self }
+    }
+
+    /// Takes packages that were built from the same inputs from `remote`, instead of compiling.
+    ///
+    /// If it says to [`publish`](crate::Remote::publish), what is built is uploaded; and of several
+    /// processes that want one package, on any machines, one builds and the others wait for it.
+    #[cfg(feature = "s3")]
+    #[must_use]
+    pub fn remote(self, remote: crate::Remote) -> Self {
+        Self { remote: Some(remote), ..self }
+    }
+
+    /// The configuration's targets with `options` laid over them; if it has none, one target for
+    /// each back end that `options` has architectures of.
+    pub fn targets(&self, options: &Options) -> Result<Vec<Target>> {
+        self.named_targets(options, &[])
+    }
+
+    /// Like [`targets`](Self::targets), for some of the configuration's targets only.
+    pub fn named_targets(&self, options: &Options, names: &[&str]) -> Result<Vec<Target>> {
+        let native = || match gpus::detect(&Runner::host(&self.cancel))? {
+            gpus if gpus.is_empty() => Err(Error::usage("`native` needs a GPU, and this machine has none")
+                .with_hint("name the architecture that the package will run on, such as sm_90 or gfx942")),
+            gpus => Ok(gpus.into_iter().map(|(_, arch)| arch).collect()),
+        };
+        spec::resolve(options, &self.config, names, &self.environment, &native)
+    }
+
+    /// The context of a run that builds `targets`.
+    pub(crate) fn context(&self, targets: &[Target]) -> Result<Context> {
+        let wanted = targets.iter().filter_map(|target| target.jobs).min().unwrap_or_else(resources::cores);
+        let per_job =
+            targets.iter().map(|target| GPUS.limits(target.backend()).job_memory_mib).max().unwrap_or(1) * MIB;
+        let memory = resources::memory();
+        let jobs = resources::jobs_that_fit(wanted, per_job, memory);
+        if let Some(memory) = memory.filter(|_| jobs < wanted) {
+            let (memory, per_job) = (text::size(memory), text::size(per_job));
+            self.events.warn(format!(
+                "running {jobs} jobs, not {wanted}: one takes up to {per_job}, and there is {memory} of memory"
+            ));
+        }
+        Ok(Context {
+            cache: self.cache.clone(),
+            events: self.events.clone(),
+            cancel: self.cancel.child(),
+            jobs: Arc::new(JobPool::new(&self.cache, jobs)?),
+            offline: targets.iter().any(|target| target.offline),
+        })
+    }
+}

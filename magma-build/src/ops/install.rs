@@ -1,0 +1,141 @@
+//! Installing a package from a path or a URL.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::package::{self, Staging, foreign};
+use crate::publish::download;
+use crate::support::{digest, http};
+use crate::{Builder, Error, Package, Result};
+
+/// What [`Builder::install`] is to install, and where.
+///
+/// ```no_run
+/// use magma_build::{Builder, Install};
+///
+/// Builder::new()?.install(&Install::new("dist/linux-64/magma-cuda130-2.9.0-1.tar.bz2", "/opt/magma"))?;
+/// # Ok::<(), magma_build::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Install {
+    package: PathBuf,
+    prefix: PathBuf,
+    sha256: Option<String>,
+    instance_role: bool,
+}
+
+impl Install {
+    /// `package` is a path, or an `https://`, `http://` or, with the feature `s3`, `s3://` URL.
+    pub fn new(package: impl AsRef<Path>, prefix: impl AsRef<Path>) -> Self {
+        let (package, prefix) = (package.as_ref().to_owned(), prefix.as_ref().to_owned());
+        Self { package, prefix, sha256: None, instance_role: false }
+    }
+
+    /// The checksum that the tarball must have, instead of the one in the `.sha256` file beside it.
+    pub fn sha256(self, hex: &str) -> Self {
+        Self { sha256: Some(hex.to_owned()), ..self }
+    }
+
+    /// Whether to ask EC2's metadata service for credentials where the environment has none.
+    pub fn instance_role(self, instance_role: bool) -> Self {
+        Self { instance_role, ..self }
+    }
+
+    fn url(&self) -> Option<&str> {
+        self.package.to_str().filter(|text| text.contains("://") && !self.package.exists())
+    }
+
+    fn public_name(&self) -> String {
+        self.url().map_or_else(|| self.package.display().to_string(), http::public_url)
+    }
+}
+
+// By hand, since the URL may hold a secret.
+impl std::fmt::Debug for Install {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let package = self.public_name();
+        f.debug_struct("Install").field("package", &package).field("prefix", &self.prefix).finish_non_exhaustive()
+    }
+}
+
+/// A finished install. The fields are the keys of `install --json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Installed {
+    /// The tarball's path, or its URL without secrets.
+    pub package: String,
+    /// The tarball's SHA-256.
+    pub sha256: String,
+    /// Where it was installed.
+    pub prefix: PathBuf,
+    /// How many files it has.
+    pub files: usize,
+    /// What could not be checked, and why, a line each.
+    pub unchecked: Vec<String>,
+}
+
+impl Builder {
+    /// Checks a package's checksum, audits it, and only then puts its files into the prefix, all
+    /// or none. Files of a package installed there before are replaced, and other files stay.
+    ///
+    /// A MAGMA tarball without a manifest, such as PyTorch's, is installed too, and
+    /// [`Installed::unchecked`] says what that leaves unknown.
+    pub fn install(&self, install: &Install) -> Result<Installed> {
+        let (name, cancel) = (install.public_name(), &self.cancel);
+        let given = install.sha256.as_deref().map(digest::parse).transpose()?;
+        if install.url().is_none() && !install.package.is_file() {
+            return Err(Error::new(crate::ErrorKind::Io, format!("there is no file {name}"))
+                .with_hint("give a package's path, or its https:// or s3:// URL"));
+        }
+        let staging = Staging::begin(&install.prefix, cancel)?;
+        let (file, beside) = match install.url() {
+            Some(url) => {
+                let (file, site) =
+                    (staging.download(), download::Site::of(url, install.instance_role, cancel, &self.events)?);
+                // The checksum is published last, so the tarball that it speaks of is there by now.
+                let beside = if given.is_none() { site.checksum()? } else { None };
+                site.download(&file)?;
+                (file, beside)
+            }
+            None if given.is_some() => (install.package.clone(), None),
+            None => (install.package.clone(), package::read_checksum_file(&install.package)?),
+        };
+        let named = |error: Error| if install.url().is_some() { error.at(&name) } else { error };
+
+        let (sha256, expected) = (digest::of_file(&file)?, given.or(beside));
+        let mut unchecked = Vec::new();
+        match &expected {
+            Some(expected) if *expected != sha256 => {
+                return Err(Error::audit(format!("{name} has the SHA-256 {sha256}, not {expected}"))
+                    .with_hint("get the file again from its origin; if it is being replaced there, try again later"));
+            }
+            Some(_) => {}
+            None => unchecked.push("the checksum: there is no .sha256 file beside it, and no --sha256".to_owned()),
+        }
+        match Package::with_manifest(&file, cancel).map_err(named)? {
+            Some(_) if expected.is_none() && install.url().is_some() => {
+                return Err(Error::audit(format!("{name} has no .sha256 file beside it: its upload did not finish"))
+                    .with_hint("upload it again, or give its checksum to --sha256"));
+            }
+            Some(package) => package.unpack_and_audit(&staging.new_files(), &[], cancel).map_err(named)?,
+            None => {
+                foreign::unpack(&file, &staging.new_files(), cancel).map_err(named)?;
+                foreign::check_is_magma(&staging.new_files()).map_err(|error| error.at(&name))?;
+                unchecked.push(
+                    "its files' hashes, architectures, build paths and run-time libraries: it has no manifest".into(),
+                );
+            }
+        }
+        cancel.check()?;
+        let shared = Path::new("lib/libmagma.so");
+        let is_static = !staging.new_files().join(shared).exists();
+        let files = staging.commit()?;
+        if is_static && install.prefix.join(shared).exists() {
+            let other = install.prefix.join(shared);
+            self.events.warn(format!("{} is another MAGMA's, and linkers prefer it to libmagma.a", other.display()));
+        }
+        Ok(Installed { package: name, sha256, prefix: install.prefix.clone(), files, unchecked })
+    }
+}

@@ -1,0 +1,14 @@
+//! What a user can ask for, a file each.
+
+pub(crate) mod build;
+pub(crate) mod builder;
+pub(crate) mod doctor;
+pub(crate) mod github_matrix;
+pub(crate) mod image;
+pub(crate) mod install;
+pub(crate) mod pipeline;
+pub(crate) mod plan;
+pub(crate) mod rebuild;
+pub(crate) mod smoke;
+#[cfg(feature = "s3")]
+mod upload;

@@ -1,0 +1,148 @@
+//! What a build would do, worked out without downloading or compiling anything.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::compile::routines;
+use crate::estimate::cold_build::{self, Estimate};
+use crate::spec::data::{GPUS, MAGMA};
+use crate::spec::{Target, Version, rules};
+use crate::support::cache::Cache;
+use crate::support::runner::Runner;
+use crate::support::text;
+use crate::toolchain::{self, Installation};
+use crate::{Arch, Backend, Builder, Cancel, Error, Result};
+
+/// What building one target would make. The fields are the keys of `plan --json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The target's name.
+    pub target: String,
+    /// The package's file name.
+    pub package: String,
+    /// Where the package would be written.
+    pub path: PathBuf,
+    /// CUDA or HIP.
+    pub backend: Backend,
+    /// The architectures, by their canonical names.
+    pub archs: Vec<Arch>,
+    /// The toolkit's major and minor version.
+    pub toolkit_version: String,
+    /// MAGMA's version.
+    pub magma_version: String,
+    /// Where the source would come from.
+    pub source: String,
+    /// The patches' file names, in order.
+    pub patches: Vec<String>,
+    /// The routines; `None` for the whole library.
+    pub routines: Option<Vec<String>>,
+    /// `static`, `shared` or both.
+    pub libraries: Vec<String>,
+    /// The image or root directory that the tools would run in.
+    pub container: Option<String>,
+    /// What it would take with nothing cached.
+    pub estimate: Estimate,
+}
+
+impl Builder {
+    /// Says what building `targets` would do. Nothing is downloaded or compiled.
+    pub fn plan(&self, targets: &[Target]) -> Result<Vec<Plan>> {
+        let plan = |target: &Target| {
+            let plan = Plan::without_building(target, &self.cache, &self.cancel);
+            plan.map_err(|error| if targets.len() > 1 { error.at(format!("target `{}`", target.name)) } else { error })
+        };
+        let plans = targets.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        check_distinct(&plans)?;
+        Ok(plans)
+    }
+}
+
+impl Plan {
+    /// A declared version is taken at its word, so this works where no toolkit is installed.
+    pub(crate) fn without_building(target: &Target, cache: &Cache, cancel: &Cancel) -> Result<Self> {
+        let unlisted = target
+            .archs()
+            .iter()
+            .filter_map(Arch::amd)
+            .find(|arch| GPUS.hip.processors().all(|name| *name != arch.processor));
+        if let (Some(version), None) = (target.toolkit.version, unlisted) {
+            return Self::for_toolkit(target, version, cache);
+        }
+        let found = Runner::new(target.container.as_deref(), cache, true, cancel).and_then(|runner| {
+            let found = toolchain::locate(target.backend(), &target.toolkit, &runner, cache)?;
+            if let Some(toolkit) = &found {
+                rules::check(target, Some(toolkit.version))?;
+                toolchain::vendor(target.backend()).check_archs(target, toolkit, &runner)?;
+            }
+            Ok(found)
+        });
+        match (found, unlisted) {
+            (Ok(found), _) => Self::for_installation(target, found.as_ref(), cache),
+            (Err(error), _) if error.kind() != crate::ErrorKind::Toolchain => Err(error),
+            (Err(_), Some(arch)) => {
+                Err(Error::usage(format!("unknown architecture `{}`, and no compiler is here to ask", arch.processor))
+                    .with_hint(text::did_you_mean(&arch.processor, GPUS.hip.processors())))
+            }
+            (Err(error), None) => {
+                let hint = format!(
+                    "to plan without it, give its version to --toolkit; to build, {}",
+                    error.hint().unwrap_or("install it")
+                );
+                Err(error.with_hint(hint))
+            }
+        }
+    }
+
+    /// `found` is what [`toolchain::locate`] gave.
+    pub(crate) fn for_installation(target: &Target, found: Option<&Installation>, cache: &Cache) -> Result<Self> {
+        Self::for_toolkit(target, found.map_or(GPUS.cuda.provisioned, |toolkit| toolkit.version.series()), cache)
+    }
+
+    /// Also refuses all that is bound to fail.
+    fn for_toolkit(target: &Target, toolkit: Version, cache: &Cache) -> Result<Self> {
+        rules::check(target, Some(toolkit))?;
+        let recipe = &target.recipe;
+        let is_indexed_source = rules::is_pinned_release(target)
+            && recipe.magma_version == MAGMA.default
+            && !recipe.sparse
+            && target.patches.iter().all(|patch| patch.automatic);
+        if let Some(names) = recipe.routines.as_ref().filter(|_| is_indexed_source) {
+            routines::resolve_by_index(names)?;
+        }
+        let estimate = cold_build::estimate(target, toolkit, cache);
+        crate::compile::check_reach(target, estimate.library_bytes)?;
+        let kinds = [(recipe.static_library, "static"), (recipe.shared, "shared")];
+        Ok(Self {
+            target: target.name.clone(),
+            package: target.package_name(toolkit)? + target.format.extension(),
+            path: target.package_path(toolkit)?,
+            backend: recipe.backend,
+            archs: recipe.archs.clone(),
+            toolkit_version: toolkit.to_string(),
+            magma_version: recipe.magma_version.to_string(),
+            source: target.source.label(),
+            patches: target.patches.iter().map(|patch| patch.name.clone()).collect(),
+            routines: recipe.routines.clone(),
+            libraries: kinds.iter().filter(|(wanted, _)| *wanted).map(|(_, kind)| (*kind).to_owned()).collect(),
+            container: target.container.clone(),
+            estimate,
+        })
+    }
+}
+
+pub(crate) fn check_distinct(plans: &[Plan]) -> Result<()> {
+    for (position, plan) in plans.iter().enumerate() {
+        if let Some(earlier) = plans[..position].iter().find(|earlier| earlier.path == plan.path) {
+            return Err(Error::usage(format!(
+                "the targets `{}` and `{}` would both write {}",
+                earlier.target,
+                plan.target,
+                plan.path.display()
+            ))
+            .with_hint("give one of them another `name` or `build-number`; a name may hold {target}"));
+        }
+    }
+    Ok(())
+}

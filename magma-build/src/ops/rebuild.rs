@@ -1,0 +1,72 @@
+//! Building a package again from its own recipe, and comparing.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::ops::pipeline::Job;
+use crate::package::recipe;
+use crate::support::cache::Store;
+use crate::support::text;
+use crate::{Builder, Config, Error, ErrorKind, Manifest, Options, Package, Result};
+
+/// How a package compares with a new build of its recipe.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Whether the two tarballs have the same bytes.
+    pub identical: bool,
+    /// The package's SHA-256.
+    pub original_sha256: String,
+    /// The new build's.
+    pub rebuilt_sha256: String,
+    /// The tools and the files that differ, a line each.
+    pub differences: Vec<String>,
+}
+
+impl Builder {
+    /// Builds `package` again from its `info/recipe`, with no cached step.
+    ///
+    /// The recipe decides all that it records. `options` say where things are on this machine:
+    /// `toolkit`, `container`, `source`, `blas`, `jobs` and `offline`. The recipe's flags reach the
+    /// compilers, so rebuild a package that you do not trust only in a container.
+    pub fn rebuild(&self, package: &Package, options: &Options) -> Result<Comparison> {
+        let scratch = self.cache.scratch()?;
+        let unpacked = scratch.path().join("original");
+        package.unpack(&unpacked)?;
+        let (target, checksum) = recipe::read(&unpacked, &package.manifest().name, |recipe| {
+            let options =
+                options.clone().arch(&text::join(&recipe.archs, ",")).out(scratch.path()).allow_untested(true);
+            let options = if recipe.blas == "mkl" { options.blas("mkl") } else { options };
+            Ok(self.clone().config(Config::default()).targets(&options)?.swap_remove(0))
+        })?;
+        let mut context = self.context(std::slice::from_ref(&target))?;
+        context.events = self.events.about(&target.name);
+        let job = Job::prepare(&target, &context)?;
+        if job.origin.identity != checksum {
+            return Err(Error::new(
+                ErrorKind::Source,
+                format!("the source is {}, not {checksum}", job.origin.identity),
+            )
+            .with_hint("pass the package's own source to --source"));
+        }
+        job.make(&Store::at(scratch.path().join("steps")))?;
+        let rebuilt = Package::open(&job.plan.path)?;
+        let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
+        let differences = differences(package.manifest(), rebuilt.manifest());
+        Ok(Comparison { identical: original_sha256 == rebuilt_sha256, original_sha256, rebuilt_sha256, differences })
+    }
+}
+
+fn differences(original: &Manifest, rebuilt: &Manifest) -> Vec<String> {
+    let tools = original.tools.iter().filter(|(name, version)| rebuilt.tools.get(*name) != Some(version));
+    let now = |name| rebuilt.tools.get(name).map_or("unused", String::as_str);
+    let tools = tools.map(|(name, version)| format!("{name} was {version}, and is {}", now(name)));
+    let paths: BTreeSet<_> = original.files.keys().chain(rebuilt.files.keys()).collect();
+    let files = paths.into_iter().filter(|path| original.files.get(*path) != rebuilt.files.get(*path));
+    let mut lines: Vec<_> = tools.chain(files.map(|path| format!("{path} differs"))).collect();
+    if lines.is_empty() && original != rebuilt {
+        lines.push(format!("only {} differs; the system's headers may have changed", Manifest::PATH));
+    }
+    lines
+}

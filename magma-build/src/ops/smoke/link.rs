@@ -1,0 +1,144 @@
+//! From an unpacked package to a shared library that can be loaded.
+
+use std::path::{Path, PathBuf};
+
+use magma_smoke::Case;
+
+use super::SmokeOptions;
+use crate::spec::{Environment, Version};
+use crate::support::context::Context;
+use crate::support::runner::{Runner, Tool};
+use crate::support::text;
+use crate::toolchain::{self, HostCompiler, vendor};
+use crate::{Error, ErrorKind, Manifest, Result};
+
+pub(super) struct Loadable {
+    pub library: PathBuf,
+    /// Where the libraries that it needs are, besides the system's folders.
+    pub folders: Vec<PathBuf>,
+    /// Why only the GEMM cases were linked, if so.
+    pub left_out: Option<String>,
+}
+
+pub(super) fn prepare(
+    prefix: &Path,
+    manifest: &Manifest,
+    cases: &[Case],
+    options: &SmokeOptions,
+    environment: &Environment,
+    context: &Context,
+) -> Result<Loadable> {
+    let runner = context.host();
+    let folders = library_folders(manifest, options, environment, context)?;
+    let shared = prefix.join("lib/libmagma.so");
+    if shared.exists() {
+        return Ok(Loadable { library: shared, folders, left_out: None });
+    }
+
+    let compilers = HostCompiler::installed(environment.value("CXX"), &runner)?;
+    let compiler = compilers.first().ok_or_else(|| {
+        Error::toolchain("a static package must be linked to be run, and there is no C++ compiler")
+            .with_hint("install g++")
+    })?;
+    let (mut inputs, mut missing) = (Vec::new(), Vec::new());
+    for name in &manifest.link_libraries {
+        match find_library(name, manifest, &folders, &compiler.path, &runner)? {
+            Some(input) => inputs.push(input),
+            None => missing.push(name.as_str()),
+        }
+    }
+    let names = text::join(missing.iter().map(|name| format!("lib{name}")), ", ");
+    if vendor(manifest.backend).facts().libraries.iter().any(|name| missing.contains(name)) {
+        return Err(Error::toolchain(format!("the package needs {names}, not found on this machine"))
+            .with_hint(toolkit_hint(manifest)));
+    }
+    // What is missing now is LAPACK or OpenMP, which GEMM does without.
+    let left_out = (!missing.is_empty()).then(|| format!("{names} is not installed"));
+    if let Some(reason) = &left_out {
+        context.events.warn(format!("{reason}, so only GEMM is tested"));
+    }
+    let symbols = magma_smoke::symbols(cases.iter().filter(|case| left_out.is_none() || case.is_gemm()));
+
+    context.events.status("linking the package into a shared library");
+    let library = prefix.join("lib/libmagma-smoke.so");
+    let link = Tool::new(&compiler.path)
+        .args(["-shared", "-Wl,-z,defs,--no-as-needed", "-o"])
+        .arg(&library)
+        // Only the archive's members that these need are taken; one that it lacks is no error.
+        .args(symbols.iter().map(|symbol| format!("-Wl,--undefined={symbol}")))
+        .arg(prefix.join("lib/libmagma.a"))
+        .args(inputs);
+    let output = runner.run(&link)?;
+    if !output.status.success() {
+        let hint = match &left_out {
+            Some(reason) => format!("{reason}: install it, or add its folder to LD_LIBRARY_PATH"),
+            None => {
+                "run `magma-build verify` on it; if it is sound, this machine's g++ may be older than the builder's"
+                    .into()
+            }
+        };
+        return Err(Error::new(ErrorKind::Compile, format!("the package does not link: {}", output.complaint()))
+            .with_hint(hint));
+    }
+    Ok(Loadable { library, folders, left_out })
+}
+
+pub(super) fn toolkit_hint(manifest: &Manifest) -> String {
+    format!(
+        "install {} {}, or pass its folder to --toolkit; other libraries are found through LD_LIBRARY_PATH",
+        manifest.backend.toolkit(),
+        manifest.toolkit_version
+    )
+}
+
+fn library_folders(
+    manifest: &Manifest,
+    options: &SmokeOptions,
+    environment: &Environment,
+    context: &Context,
+) -> Result<Vec<PathBuf>> {
+    let (backend, major) = (manifest.backend, manifest.toolkit_version.parse::<Version>()?.major);
+    let toolkit = match &options.toolkit {
+        Some(root) => Some(toolchain::runtime_in(backend, major, &std::path::absolute(root)?).ok_or_else(|| {
+            Error::usage(format!(
+                "--toolkit: {} does not hold the libraries of {} {major}",
+                root.display(),
+                backend.toolkit()
+            ))
+            .with_hint(toolkit_hint(manifest))
+        })?),
+        None => toolchain::find_runtime(backend, major, environment.toolkit_folder(backend), context)?,
+    };
+    let needs_mkl = manifest.link_libraries.iter().any(|name| name.starts_with("mkl_"));
+    let mkl = needs_mkl.then(|| toolchain::mkl_folder(environment.value("MKLROOT"), &context.cache)).flatten();
+    let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let inherited = std::env::split_paths(&inherited).filter_map(|folder| std::path::absolute(folder).ok());
+    Ok(toolkit.into_iter().chain(mkl).chain(inherited).collect())
+}
+
+/// Where a library that the package links is on this machine, in the version that it was built with.
+fn find_library(
+    name: &str,
+    manifest: &Manifest,
+    folders: &[PathBuf],
+    compiler: &Path,
+    runner: &Runner,
+) -> Result<Option<PathBuf>> {
+    let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.so"), str::to_owned);
+    let files = match manifest.runtime_libraries.iter().find(|soname| soname.starts_with(&file)) {
+        Some(soname) => vec![soname.clone()],
+        // A machine that only runs programs has no unversioned name.
+        None => vec![file.clone(), format!("{file}.0"), format!("lib{name}.a")],
+    };
+    for file in files {
+        if let Some(path) = folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file()) {
+            return Ok(Some(path));
+        }
+        // The compiler repeats a name that it cannot find.
+        let answer = runner.answer(&Tool::new(compiler).arg(format!("-print-file-name={file}")))?;
+        if let Some(path) = answer.map(|answer| PathBuf::from(answer.trim())).filter(|path| path.is_absolute()) {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,36 @@
+//! Running a package's kernels on this machine's GPU. The cases are magma-smoke's.
+
+mod link;
+mod options;
+mod outcome;
+mod report;
+mod worker;
+
+pub use options::SmokeOptions;
+pub use report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
+pub use worker::smoke_worker;
+
+use crate::{Builder, Package, Result};
+
+impl Builder {
+    /// Audits a package, loads it in a child process and runs its kernels on this machine's GPU.
+    ///
+    /// A package that cannot be linked or loaded is an error. All that can happen after that, from no
+    /// GPU to a crash, is the report's [`outcome`](SmokeReport::outcome). See [`smoke_worker`] for
+    /// the child process.
+    pub fn smoke(&self, package: &Package, options: &SmokeOptions) -> Result<SmokeReport> {
+        let (cases, context) = (options.cases()?, &self.context(&[])?);
+        let program = worker::program(options.worker.as_deref(), &context.host())?;
+        // Not the system's temporary folder, which may be small or forbid running code.
+        let scratch = context.cache.scratch()?;
+        let (prefix, manifest) = (scratch.path().join("package"), package.manifest());
+        context.events.status("unpacking and auditing");
+        package.unpack(&prefix)?;
+        let loadable = link::prepare(&prefix, manifest, &cases, options, &self.environment, context)?;
+
+        let job = worker::Job::new(&loadable.library, manifest, &cases, scratch.path());
+        context.events.status("loading the package and running its cases");
+        let ending = worker::supervise(&program, &job, &loadable.folders, options.timeout, context)?;
+        outcome::assemble(package, &cases, loadable.left_out.as_deref(), ending)
+    }
+}

@@ -1,0 +1,111 @@
+//! From the worker's messages to a report.
+
+use std::os::unix::process::ExitStatusExt;
+
+use magma_smoke::Case;
+
+use super::link::toolkit_hint;
+use super::report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
+use super::worker::{Ending, Message};
+use crate::support::runner::Output;
+use crate::{Error, Package, Result};
+
+pub(super) fn assemble(
+    package: &Package,
+    cases: &[Case],
+    left_out: Option<&str>,
+    ending: Ending,
+) -> Result<SmokeReport> {
+    let (mut magma_version, mut gpu, mut running, mut stop) = (None, None, None, None);
+    let (mut absent, mut measured) = (Vec::new(), Vec::new());
+    let (mut doing, mut said_all) = ("starting".to_owned(), false);
+    for message in ending.messages {
+        match message {
+            Message::Unloadable(reason) => {
+                return Err(Error::toolchain(format!("the package does not load: {reason}"))
+                    .with_hint(toolkit_hint(package.manifest())));
+            }
+            Message::Doing(what) => doing = what,
+            Message::Loaded { version, absent: names } => (magma_version, absent) = (Some(version), names),
+            Message::Gpu(found) => gpu = Some(found),
+            Message::Starting(name) => (doing, running) = (format!("running {name}"), Some(name)),
+            Message::Case(report) => {
+                measured.push(report);
+                running = None;
+            }
+            Message::Stopped(outcome, reason) => stop = Some((outcome, reason)),
+            Message::Finished => (doing, said_all) = ("exiting".into(), true),
+        }
+    }
+    let stop = match (stop, ending.process) {
+        (Some((outcome, reason)), _) if running.is_some() => Some((outcome, format!("{reason}, while {doing}"))),
+        (Some(stop), _) => Some(stop),
+        (None, Err(limit)) => {
+            Some((SmokeOutcome::TimedOut, format!("no answer for {} s while {doing}", limit.as_secs())))
+        }
+        (None, Ok(output)) if said_all && output.status.success() => None,
+        (None, Ok(output)) => {
+            Some((SmokeOutcome::Crashed, format!("the library crashed while {doing}: {}", cause(&output))))
+        }
+    };
+
+    let report = |case: &Case| {
+        let name = case.to_string();
+        let skipped = |reason| CaseReport::unmeasured(case, CaseStatus::Skipped, reason);
+        match (measured.iter().find(|report| report.name == name), &stop) {
+            (Some(report), _) => report.clone(),
+            (None, Some((_, reason))) if running.as_ref() == Some(&name) => {
+                CaseReport::unmeasured(case, CaseStatus::Failed, reason)
+            }
+            _ if absent.contains(&name) => {
+                skipped(left_out.filter(|_| !case.is_gemm()).unwrap_or("not in this package"))
+            }
+            (None, Some((SmokeOutcome::NoGpu, _))) => skipped("no GPU"),
+            _ => skipped("the run stopped before it"),
+        }
+    };
+    let cases: Vec<_> = cases.iter().map(report).collect();
+    let (outcome, summary) = stop.unwrap_or_else(|| tally(&cases));
+    let hint = hint(outcome, gpu.as_ref());
+    Ok(SmokeReport { package: package.path().to_owned(), outcome, summary, hint, magma_version, gpu, cases })
+}
+
+fn tally(cases: &[CaseReport]) -> (SmokeOutcome, String) {
+    let count = |status| cases.iter().filter(|case| case.status == status).count();
+    let [passed, failed, skipped] = [CaseStatus::Passed, CaseStatus::Failed, CaseStatus::Skipped].map(count);
+    let counts = format!("{passed} passed, {failed} failed, {skipped} skipped");
+    match (passed, failed) {
+        (0, 0) => (SmokeOutcome::NothingToRun, "the package has none of the routines that the cases call".into()),
+        (_, 0) => (SmokeOutcome::Passed, counts),
+        _ => (SmokeOutcome::WrongResults, format!("wrong results: {counts}")),
+    }
+}
+
+/// Such as `signal: 11 (SIGSEGV)`, with the library's last words.
+fn cause(output: &Output) -> String {
+    let status = match output.status.signal() {
+        Some(_) => output.status.to_string(),
+        None => format!("it ended the process ({})", output.status),
+    };
+    match output.stderr.lines().rfind(|line| !line.trim().is_empty()) {
+        Some(last_words) => format!("{status}, after `{}`", last_words.trim()),
+        None => status,
+    }
+}
+
+fn hint(outcome: SmokeOutcome, gpu: Option<&SmokeGpu>) -> Option<String> {
+    Some(match outcome {
+        SmokeOutcome::Passed => return None,
+        SmokeOutcome::NoGpu => {
+            "run it on a machine with a GPU; a container must be given one, as with `--gpus all`".into()
+        }
+        SmokeOutcome::DriverTooOld => "update the driver, or build the package with an older --toolkit".into(),
+        SmokeOutcome::GpuNotCovered => format!("build it with --arch {}", gpu?.arch.split(':').next()?),
+        SmokeOutcome::NothingToRun => "build it with `gemm` among its --routines".into(),
+        SmokeOutcome::TimedOut => "a driver that compiles PTX can be slow; --timeout gives it longer".into(),
+        SmokeOutcome::GpuError => "check that the GPU works and has free memory; --case runs one case alone".into(),
+        SmokeOutcome::WrongResults | SmokeOutcome::Crashed => {
+            "do not ship this package; --case runs one case alone".into()
+        }
+    })
+}

@@ -1,0 +1,3 @@
+//! The machines that packages are for, and their binary formats.
+
+pub(crate) mod binary;

@@ -1,0 +1,148 @@
+//! The facts that change with each release, read from the files in `data/`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::spec::{Backend, Version};
+
+pub(crate) static MAGMA: LazyLock<Magma> = LazyLock::new(|| parse(include_str!("../../data/magma.toml")));
+pub(crate) static GPUS: LazyLock<Gpus> = LazyLock::new(|| parse(include_str!("../../data/gpus.toml")));
+pub(crate) static WHEELS: LazyLock<Wheels> = LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
+pub(crate) static ROUTINES: LazyLock<Routines> = LazyLock::new(|| parse(include_str!("../../data/routines.toml")));
+
+fn parse<T: DeserializeOwned>(text: &str) -> T {
+    toml::from_str(text).expect("the embedded data files are valid")
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Magma {
+    pub default: Version,
+    pub upstream: String,
+    pub releases: BTreeMap<Version, Release>,
+    pub conflicts: Vec<Conflict>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Release {
+    pub upstream_sha256: String,
+    pub debian_sha256: Option<String>,
+    #[serde(default)]
+    pub debian_pool: Vec<String>,
+    #[serde(default)]
+    pub tried: BTreeMap<Backend, Vec<u32>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Conflict {
+    pub backend: Backend,
+    pub magma_until: Version,
+    pub toolkit_from: Version,
+    pub works: Version,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Gpus {
+    pub cuda: Cuda,
+    pub hip: Hip,
+}
+
+impl Gpus {
+    pub fn limits(&self, backend: Backend) -> &Limits {
+        match backend {
+            Backend::Cuda => &self.cuda.limits,
+            Backend::Hip => &self.hip.limits,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Limits {
+    pub oldest: Version,
+    pub job_memory_mib: u64,
+    pub uncompressed_growth: f64,
+    pub header_bytes: f64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Cuda {
+    #[serde(flatten)]
+    limits: Limits,
+    pub provisioned: Version,
+    pub zstd_from: Version,
+    pub families: Vec<Vec<u32>>,
+    pub families_with_launch_bounds: Vec<Vec<u32>>,
+    pub unused_headers: Vec<String>,
+    pub generations: BTreeMap<String, Vec<u32>>,
+    pub archs: BTreeMap<String, ToolkitRange>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ToolkitRange {
+    pub from: Version,
+    pub until: Option<Version>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Hip {
+    #[serde(flatten)]
+    limits: Limits,
+    pub compressed_from: Version,
+    archs: Vec<String>,
+    pub generic: BTreeMap<String, Vec<String>>,
+}
+
+impl Hip {
+    pub fn processors(&self) -> impl Iterator<Item = &String> {
+        self.archs.iter().chain(self.generic.keys())
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Wheels {
+    pub cuda: WheelSet,
+    pub cmake: WheelSet,
+    pub ninja: WheelSet,
+    pub mkl: WheelSet,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct WheelSet {
+    pub title: String,
+    pub license: String,
+    pub root: String,
+    pub wheels: Vec<Wheel>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Wheel {
+    pub name: String,
+    pub version: String,
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Routines {
+    pub always: Vec<String>,
+    pub sets: BTreeMap<String, Vec<String>>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_data_files_agree_with_each_other() {
+        assert!(MAGMA.releases.contains_key(&MAGMA.default));
+        assert!(MAGMA.conflicts.iter().all(|conflict| MAGMA.releases.contains_key(&conflict.works)));
+        let cuda = &GPUS.cuda;
+        for number in cuda.families.iter().chain(cuda.generations.values()).flatten() {
+            assert!(cuda.archs.contains_key(&number.to_string()), "{number}");
+        }
+        assert!(WHEELS.cuda.wheels[0].version.starts_with(&cuda.provisioned.to_string()));
+        assert!(ROUTINES.sets.values().all(|set| !set.is_empty()));
+    }
+}

@@ -1,0 +1,107 @@
+//! File operations that several stages share.
+
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::Result;
+
+const PARTIAL_PREFIX: &str = ".magma-build-partial-";
+
+pub(crate) fn is_partial(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PARTIAL_PREFIX))
+}
+
+/// A file that has no final name until it is whole.
+pub(crate) struct Partial {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl Partial {
+    pub fn new(destination: &Path) -> Result<Self> {
+        let folder = destination.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
+        fs_err::create_dir_all(folder)?;
+        let file = tempfile::Builder::new()
+            .prefix(PARTIAL_PREFIX)
+            .permissions(PermissionsExt::from_mode(0o666))
+            .tempfile_in(folder)?;
+        // The lock tells `remove_abandoned` that a process is still writing.
+        file.as_file().lock_shared()?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    pub fn destination(&self) -> &Path {
+        &self.destination
+    }
+
+    pub fn writer(&mut self) -> &mut NamedTempFile {
+        &mut self.file
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let persisted = self.file.persist(&self.destination);
+        persisted.map_err(|e| crate::Error::from(e.error).at(self.destination.display()))?;
+        Ok(())
+    }
+}
+
+/// Deletes the partial files that killed processes left in `folder`.
+pub(crate) fn remove_abandoned(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        // An empty one may be so new that its writer has not locked it yet.
+        let is_written = entry.metadata().is_ok_and(|metadata| metadata.len() > 0);
+        if is_partial(&entry.path())
+            && is_written
+            && std::fs::File::open(entry.path()).is_ok_and(|f| f.try_lock().is_ok())
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
+pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let mut partial = Partial::new(path)?;
+    partial.writer().write_all(content.as_ref())?;
+    partial.commit()
+}
+
+pub(crate) fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs_err::create_dir_all)
+}
+
+/// Writes a file, making its folder first.
+pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    create_parent(path)?;
+    fs_err::write(path, content)
+}
+
+pub(crate) fn remove_folder(path: &Path) -> io::Result<()> {
+    match fs_err::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
+
+/// The files under `root`, and links to files, as sorted relative paths; `.git` is left out.
+pub(crate) fn list(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let walk = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
+        let entry = entry.map_err(io::Error::from)?;
+        if entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file() {
+            files.extend(entry.path().strip_prefix(root).map(Path::to_owned));
+        }
+    }
+    Ok(files)
+}
+
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    Ok(write(path, serde_json::to_string_pretty(value).map_err(io::Error::other)? + "\n")?)
+}

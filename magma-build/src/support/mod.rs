@@ -1,0 +1,17 @@
+//! What any stage may use: errors, events, files, HTTP, archives, child processes and the cache.
+
+pub(crate) mod cache;
+pub(crate) mod cancel;
+pub(crate) mod context;
+pub(crate) mod digest;
+pub(crate) mod error;
+pub(crate) mod event;
+pub(crate) mod files;
+pub(crate) mod http;
+pub(crate) mod resources;
+pub(crate) mod runner;
+pub(crate) mod shell;
+pub(crate) mod tarball;
+#[cfg(test)]
+pub(crate) mod testing;
+pub(crate) mod text;

@@ -1,0 +1,94 @@
+//! The one gateway to child processes, on the host or in a container.
+
+mod container;
+mod jobs;
+mod process;
+mod tool;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use container::Container;
+pub(crate) use jobs::JobPool;
+pub(crate) use tool::{Output, Tool, first_error};
+
+use crate::support::cache::Cache;
+use crate::{Cancel, Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct Runner {
+    container: Option<Container>,
+    cancel: Cancel,
+}
+
+impl Runner {
+    pub fn host(cancel: &Cancel) -> Self {
+        Self { container: None, cancel: cancel.clone() }
+    }
+
+    /// A runner for `container`, an image or a root directory, or for the host if there is none.
+    pub fn new(container: Option<&str>, cache: &Cache, offline: bool, cancel: &Cancel) -> Result<Self> {
+        let container = container.map(|name| Container::open(name, cache, offline, cancel)).transpose()?;
+        Ok(Self { container, cancel: cancel.clone() })
+    }
+
+    /// Where tools see a path of the cache.
+    pub fn inside(&self, path: &Path) -> PathBuf {
+        self.container.as_ref().map_or_else(|| path.to_owned(), |container| container.inside(path))
+    }
+
+    /// The program that runs the container, if there is one.
+    pub fn engine(&self) -> Option<&'static str> {
+        self.container.as_ref().map(Container::engine)
+    }
+
+    /// Where the tools run, for messages.
+    pub fn place(&self) -> String {
+        self.container.as_ref().map_or("on this machine".into(), |container| format!("in {}", container.name()))
+    }
+
+    /// Runs a tool to its end. Only a failure to start it is an error.
+    pub fn run(&self, tool: &Tool) -> Result<Output> {
+        self.stream(tool, |_| Ok(()))
+    }
+
+    /// The standard output of a tool that succeeds, and nothing for one that is missing or fails.
+    pub fn answer(&self, tool: &Tool) -> Result<Option<String>> {
+        let output = self.run(tool).ok().filter(|output| output.status.success());
+        self.cancel.check()?;
+        Ok(output.map(|output| output.stdout))
+    }
+
+    /// The standard output of a tool that must succeed.
+    pub fn require(&self, tool: &Tool, purpose: &str) -> Result<String> {
+        let output = self.run(tool)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(Error::toolchain(format!("{purpose} failed {}: {}", self.place(), output.complaint())))
+    }
+
+    /// Like [`run`](Self::run), showing `on_line` each line of standard output as it comes.
+    pub fn stream(&self, tool: &Tool, on_line: impl FnMut(&str) -> Result<()>) -> Result<Output> {
+        let tool = tool.clone().env("LC_ALL", "C").env("TZ", "UTC");
+        let (tool, stop) = match &self.container {
+            Some(container) => container.wrap(tool),
+            None => (tool, None),
+        };
+        process::capture(&tool, stop.as_ref(), &self.cancel, on_line)
+    }
+
+    /// Those of `names` that are on the PATH, each with its path.
+    pub fn which(&self, names: &[impl AsRef<OsStr>]) -> Result<Vec<(String, PathBuf)>> {
+        let script = r#"for name; do if path=$(command -v "$name"); then printf '%s\t%s\n' "$name" "$path"; fi; done"#;
+        let found = self.require(&Tool::shell(script).args(names), "looking for tools")?;
+        Ok(found.lines().filter_map(|line| line.split_once('\t')).map(|(n, path)| (n.into(), path.into())).collect())
+    }
+
+    /// The first of `paths` that exists.
+    pub fn first_existing(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<Option<PathBuf>> {
+        let script = r#"for path; do if [ -e "$path" ]; then printf '%s\n' "$path"; break; fi; done"#;
+        let found = self.require(&Tool::shell(script).args(paths), "looking for files")?;
+        Ok(found.lines().next().map(PathBuf::from))
+    }
+}

@@ -1,0 +1,50 @@
+//! Command lines and shell scripts.
+
+/// Shell commands in which every word is quoted, so that a user's flag stays one word of text.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Script(pub String);
+
+impl Script {
+    pub fn of(command: &[impl AsRef<str>]) -> Self {
+        Self::default().then(command)
+    }
+
+    pub fn then(self, command: &[impl AsRef<str>]) -> Self {
+        self.then_shell(&Self::quote(command))
+    }
+
+    /// A line of shell syntax; what it holds of the user's must have been through [`Self::quote`].
+    pub fn then_shell(mut self, line: &str) -> Self {
+        self.0.extend([line, "\n"]);
+        self
+    }
+
+    pub fn quote(words: &[impl AsRef<str>]) -> String {
+        let quoter = shlex::Quoter::new().allow_nul(true);
+        let is_plain =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+,-./:=_@".contains(c));
+        let quote = |word: &'_ str| {
+            if is_plain(word) { word.to_owned() } else { quoter.quote(word).unwrap_or_default().into_owned() }
+        };
+        crate::support::text::join(words.iter().map(|word| quote(word.as_ref())), " ")
+    }
+}
+
+/// Builds a `Vec<String>` from words, and from lists marked with `..`.
+macro_rules! words {
+    (@ $all:ident) => {};
+    (@ $all:ident ..$list:expr $(, $($rest:tt)*)?) => {
+        $all.extend($list.into_iter().map(|word| word.to_string()));
+        $crate::support::shell::words!(@ $all $($($rest)*)?);
+    };
+    (@ $all:ident $word:expr $(, $($rest:tt)*)?) => {
+        $all.extend([$word.to_string()]);
+        $crate::support::shell::words!(@ $all $($($rest)*)?);
+    };
+    ($($items:tt)*) => {{
+        let mut all = Vec::<String>::new();
+        $crate::support::shell::words!(@ all $($items)*);
+        all
+    }};
+}
+pub(crate) use words;

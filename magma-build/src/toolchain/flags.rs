@@ -1,0 +1,53 @@
+//! The compilers' flags.
+
+use super::Toolchain;
+use crate::support::shell::words;
+
+impl Toolchain<'_> {
+    /// The folders of the build that `#include` searches, in order.
+    pub fn include_folders(&self, sparse: bool) -> Vec<String> {
+        let facts = self.vendor.facts();
+        let of_sparse =
+            [format!("{}/include", facts.sparse_folder), format!("{}/control", facts.sparse_folder), "testing".into()];
+        let of_magma = words!["include", "control", facts.kernel_folder, ..of_sparse.iter().filter(|_| sparse)];
+        words!["config", ..of_magma.iter().map(|folder| format!("src/{folder}"))]
+    }
+
+    /// What every compiler gets. The optimisation level is that of MAGMA's Release build.
+    pub(super) fn common_flags(&self, sparse: bool) -> Vec<String> {
+        let macros =
+            words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.vendor.macros(self.toolkit.version)];
+        // Naming the system's own folder would change the order in which it is searched.
+        let toolkit = (self.toolkit.include != *"/usr/include").then_some("toolkit-include");
+        let folders = words![..self.include_folders(sparse), ..toolkit];
+        words![
+            "-O3",
+            ..macros.iter().map(|name| format!("-D{name}")),
+            ..folders.iter().map(|folder| format!("-I{folder}"))
+        ]
+    }
+
+    /// What the target's options add for host files alone.
+    pub(super) fn host_options(&self) -> Vec<String> {
+        let recipe = &self.target.recipe;
+        words![..self.lapack.compile_flags(), ..recipe.openmp.then_some("-fopenmp"), ..&recipe.cxx_flags]
+    }
+
+    pub(super) fn plain_host_flags(&self, sparse: bool) -> Vec<String> {
+        words!["-std=c++14", "-fPIC", ..self.common_flags(sparse)]
+    }
+
+    pub fn host_flags(&self, sparse: bool) -> Vec<String> {
+        [self.plain_host_flags(sparse), self.host_options()].concat()
+    }
+
+    /// The driver of the compiler for kernel files.
+    pub fn device_compiler(&self) -> String {
+        format!("toolkit/bin/{}", self.vendor.facts().compiler)
+    }
+
+    pub fn device_flags(&self, source: &str, sparse: bool) -> Vec<String> {
+        let flags = self.vendor.device_flags(&self.cxx(), source, self.common_flags(sparse));
+        words![..flags, ..&self.target.recipe.device_flags]
+    }
+}

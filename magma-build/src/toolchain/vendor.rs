@@ -1,0 +1,102 @@
+//! All that differs between CUDA's and ROCm's tools.
+
+use std::path::{Path, PathBuf};
+
+use crate::Result;
+use crate::spec::data::WheelSet;
+use crate::spec::{Arch, Target, Version};
+use crate::support::runner::{Runner, Tool};
+
+/// A toolkit whose compiler runs. Its paths are as the tools see them.
+#[derive(Debug, Clone)]
+pub(crate) struct Installation {
+    pub root: PathBuf,
+    pub include: PathBuf,
+    pub lib: PathBuf,
+    /// What the compiler says that it is, never what it was asked to be.
+    pub version: Version,
+    /// What the compiler's `--version` prints.
+    pub banner: String,
+    /// The folder of the clang that the compiler starts, if it starts one.
+    pub llvm: Option<PathBuf>,
+}
+
+/// The names and places that one GPU vendor's toolkit uses.
+pub(crate) struct Facts {
+    /// The compiler driver, in the toolkit's `bin`.
+    pub compiler: &'static str,
+    /// MAGMA's generated list of sources.
+    pub source_list: &'static str,
+    pub kernel_extension: &'static str,
+    pub kernel_folder: &'static str,
+    pub sparse_folder: &'static str,
+    /// The macro by which MAGMA knows the back end.
+    pub config_macro: &'static str,
+    /// Macros that the toolkit's headers need from a plain C or C++ compiler.
+    pub header_macros: &'static [&'static str],
+    /// The runtime, BLAS and sparse libraries, as `-l` takes them.
+    pub libraries: [&'static str; 3],
+    /// Where the vendor's installer puts the toolkit, and its library folder there.
+    pub usual_root: &'static str,
+    pub usual_lib: &'static str,
+    /// Where PyTorch looks for MAGMA, with `{toolkit}` for the toolkit's version.
+    pub pytorch_home: &'static str,
+    pub how_to_get: &'static str,
+}
+
+pub(crate) trait Vendor: Sync {
+    fn facts(&self) -> &'static Facts;
+
+    /// The toolkit that is installed where there is none, if one can be.
+    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
+        None
+    }
+
+    /// Folders that may hold a toolkit, likeliest first.
+    fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>>;
+
+    /// The version that the compiler in `root` is really of, given what `--version` printed.
+    fn version(&self, root: &Path, banner: &str, runner: &Runner) -> Result<Option<Version>>;
+
+    /// The folder of the LLVM tools that the compiler in `root` uses.
+    fn llvm(&self, _root: &Path, _runner: &Runner) -> Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
+    /// Refuses an architecture that the compiler does not know.
+    fn check_archs(&self, target: &Target, toolkit: &Installation, runner: &Runner) -> Result<()>;
+
+    fn compresses(&self, toolkit: Version) -> bool;
+
+    /// Macros for every file.
+    fn macros(&self, toolkit: Version) -> Vec<String>;
+
+    /// The architecture list as MAGMA's header spells it, and its lowest member, if it has those macros.
+    fn arch_macros(&self, _archs: &[Arch]) -> Option<(String, u32)> {
+        None
+    }
+
+    /// Files that the steps expect in the build folder, besides the configuration header.
+    fn support_files(&self) -> &'static [(&'static str, &'static str)];
+
+    /// The flags for the kernel file `source`, around `common`, which every compiler gets.
+    fn device_flags(&self, cxx: &str, source: &str, common: Vec<String>) -> Vec<String>;
+
+    /// The flags that choose what the probe compiles for.
+    fn probe_archs(&self, archs: &[Arch]) -> Vec<String>;
+}
+
+/// The root of the `compiler` on the PATH, then those of `patterns` that hold one.
+pub(super) fn roots_holding(compiler: &str, patterns: &str, runner: &Runner) -> Result<Vec<PathBuf>> {
+    let script = format!(
+        r#"if path=$(command -v {compiler}); then dirname "$(dirname "$(readlink -f "$path")")"; fi
+        for root in {patterns}; do if [ -x "$root/bin/{compiler}" ]; then readlink -f "$root"; fi; done"#
+    );
+    let mut roots = Vec::new();
+    for root in runner.require(&Tool::shell(&script), "looking for the toolkit")?.lines().map(PathBuf::from) {
+        if !roots.contains(&root) {
+            roots.push(root);
+        }
+    }
+    Ok(roots)
+}
