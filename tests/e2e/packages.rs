@@ -79,6 +79,7 @@ fn the_layout_is_format_1() {
     let expected = [
         "info/manifest.json",
         "info/licenses/COPYRIGHT",
+        "info/recipe/inputs.json",
         "info/recipe/patches/01-c-headers.patch",
         "info/recipe/patches/02-cuda-13-clock-rate.patch",
         "info/recipe/recipe.json",

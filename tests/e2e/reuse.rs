@@ -5,7 +5,7 @@ use magma_build_tests::{Platform, Sandbox, TINY};
 /// The steps that ran a compiler on MAGMA's own files.
 fn compiled(steps: &[String]) -> Vec<&str> {
     let is_overhead = |step: &str| {
-        ["libmagma", "magma_build_archs", "(assemble)", "(precompile"].iter().any(|word| step.contains(word))
+        ["libmagma", "magma_build_archs", "(assemble)", "(precompile", "(check"].iter().any(|word| step.contains(word))
     };
     let mut steps: Vec<_> = steps.iter().map(String::as_str).filter(|step| !is_overhead(step)).collect();
     steps.sort_unstable();
@@ -16,7 +16,8 @@ fn only_what_changed_is_compiled(platform: Platform) {
     let sandbox = Sandbox::cold();
     let (kernel, added, new_steps, patched_steps): (_, _, &[&str], &[&str]) = match platform {
         Platform::Cuda => {
-            ("magmablas/dlacpy.cu", "sm_86", &["dlacpy.cu (sm_86)"], &["dlacpy.cu (compute_80)", "dlacpy.cu (sm_90)"])
+            let new_steps = &["dlacpy.cu (compute_120)", "dlacpy.cu (sm_120)"];
+("magmablas/dlacpy.cu", "sm_120", new_steps, &["dlacpy.cu (compute_90)", "dlacpy.cu (sm_90)"])
         }
         Platform::Rocm => (
             "magmablas_hip/dlacpy.hip.cpp",
@@ -51,7 +52,7 @@ fn an_older_family_that_is_added_leaves_the_newer_ones_code_cached() {
     let sandbox = Sandbox::cold();
     sandbox.build(&format!("--toolkit 13.0 --arch sm_100 {TINY}"));
     let (package, steps) = sandbox.build_traced(&format!("{} --arch sm_100", Platform::Cuda.tiny()));
-    assert_eq!(compiled(&steps), ["dlacpy.cu (compute_80)", "dlacpy.cu (sm_90)"]);
+    assert_eq!(compiled(&steps), ["dlacpy.cu (compute_90)", "dlacpy.cu (sm_90)"]);
     let other = Sandbox::shared();
     let direct = other.build(&format!("{} --arch sm_100", Platform::Cuda.tiny()));
     assert_eq!(sandbox.sha256(package), other.sha256(direct));

@@ -1,6 +1,7 @@
 //! Which steps a unit takes, on each back end.
 
-use super::unit::{Shortcuts, Unit};
+use super::pass::Pass;
+use super::unit::Unit;
 use super::{cuda, hip};
 use crate::spec::{Arch, Backend};
 use crate::steps::step::{Step, StepKind};
@@ -9,16 +10,25 @@ use crate::toolchain::Toolchain;
 /// The steps that make a unit's object, each after those that it needs.
 pub(super) fn steps(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     match toolchain.target.backend() {
-        _ if !unit.is_kernel => toolchain.host_steps(unit),
+        _ if !unit.is_kernel => Pass::host_only(toolchain, unit).steps(toolchain, unit),
         Backend::Cuda => cuda::kernel(toolchain, unit),
         Backend::Hip => hip::kernel(toolchain, unit),
     }
 }
 
+/// Those of a unit's compiler runs that can take a precompiled header. nvcc's cannot.
+pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
+    match toolchain.target.backend() {
+        _ if !unit.is_kernel => vec![Pass::host_only(toolchain, unit)],
+        Backend::Cuda => Vec::new(),
+        Backend::Hip => hip::passes(toolchain, unit),
+    }
+}
+
 /// The kinds of a kernel file's steps, for an estimate that is made with no tools.
-pub(crate) fn kernel_step_kinds(backend: Backend, archs: &[Arch], traits: &Shortcuts) -> Vec<StepKind> {
+pub(crate) fn kernel_step_kinds(backend: Backend, archs: &[Arch], has_launch_bounds: bool) -> Vec<StepKind> {
     match backend {
-        Backend::Cuda => cuda::kinds(archs, traits),
+        Backend::Cuda => cuda::kinds(archs, has_launch_bounds),
         Backend::Hip => hip::kinds(archs),
     }
 }

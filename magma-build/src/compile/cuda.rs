@@ -1,33 +1,62 @@
 //! The steps from a CUDA kernel file to its object.
 //!
-//! One front-end run makes PTX for a family of architectures, `ptxas` turns that into each one's
-//! code, and the last step puts all the code into a host object that knows nothing of the list.
+//! A front-end run makes PTX, `ptxas` turns that into an architecture's code, and the last step puts all the code
+//! into a host object that knows nothing of the list.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use super::unit::{Shortcuts, Unit};
+use super::unit::Unit;
+use crate::platform::binary;
 use crate::spec::data::GPUS;
 use crate::spec::{Arch, CudaArch};
 use crate::steps::step::{Step, StepKind};
+use crate::support::error::DISK_FULL_HINT;
 use crate::support::shell::{Script, words};
 use crate::support::text;
 use crate::toolchain::{PLACEHOLDER, Toolchain};
+use crate::{Error, ErrorKind, Result};
 
-const NVCC: &str = "toolkit/bin/nvcc";
+fn virtual_arch(arch: CudaArch) -> CudaArch {
+    CudaArch { ptx: true, ..arch }
+}
+
+/// Each architecture that may be made from another's PTX, after that other one, which is in the list too.
+pub(super) fn may_share(archs: &[Arch], has_launch_bounds: bool) -> Vec<(CudaArch, CudaArch)> {
+    let families = if has_launch_bounds { &GPUS.cuda.families_with_launch_bounds } else { &GPUS.cuda.families };
+    let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).filter(|arch| arch.suffix.is_none()).collect();
+    let first_of_family = |arch: CudaArch| {
+        let number = families.iter().find(|family| family[1..].contains(&arch.number))?[0];
+        archs.iter().find(|first| first.number == number).map(|first| (virtual_arch(*first), arch))
+    };
+    // One whose PTX is wanted has its own run anyway.
+    archs
+        .iter()
+        .filter(|arch| !archs.contains(&virtual_arch(**arch)))
+        .filter_map(|arch| first_of_family(*arch))
+        .collect()
+}
 
 /// Each front-end run that is needed, with the architectures that are made from its PTX.
-fn front_ends(archs: &[Arch], lacks_launch_bounds: bool) -> BTreeMap<CudaArch, Vec<CudaArch>> {
-    let families = if lacks_launch_bounds { &GPUS.cuda.families } else { &GPUS.cuda.families_with_launch_bounds };
-    let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
+fn front_ends(archs: &[Arch], shared: &BTreeSet<CudaArch>) -> BTreeMap<CudaArch, Vec<CudaArch>> {
+    let pairs = may_share(archs, false);
     let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for &arch in &archs {
-        let own = CudaArch { ptx: true, ..arch };
-        // Always the family's first, not the list's lowest, so that a longer list reuses the run.
-        let family = families.iter().find(|family| family.contains(&arch.number));
-        let shared = family.filter(|_| arch.suffix.is_none() && !archs.contains(&own));
-        runs.entry(shared.map_or(own, |family| CudaArch { number: family[0], ..own })).or_default().push(arch);
+    for arch in archs.iter().filter_map(Arch::cuda) {
+        let first = pairs.iter().find(|pair| pair.1 == arch && shared.contains(&arch));
+        runs.entry(first.map_or(virtual_arch(arch), |pair| pair.0)).or_default().push(arch);
     }
     runs
+}
+
+pub(super) fn has_several_archs(toolchain: &Toolchain) -> bool {
+    front_ends(toolchain.target.archs(), &BTreeSet::new()).len() > 1
+}
+
+/// Only nvcc knows which of its stages any other flag belongs to.
+pub(super) fn has_only_preprocessor_flags(toolchain: &Toolchain) -> bool {
+    let is_known =
+        |flag: &String| ["-D", "-U", "-I", "-Xcompiler=", "-std="].iter().any(|start| flag.starts_with(start));
+    toolchain.target.recipe.device_flags.iter().all(is_known)
 }
 
 fn gencode(front_end: CudaArch, code: &[CudaArch]) -> String {
@@ -38,23 +67,62 @@ fn compression(toolchain: &Toolchain) -> Vec<String> {
     words!["-compress-all", ..(toolchain.toolkit.version >= GPUS.cuda.zstd_from).then_some("--compress-mode=size")]
 }
 
+/// One of nvcc's runs of the preprocessor: for the host code, or for one architecture's device code.
+pub(super) struct Side {
+    pub name: String,
+    flags: Vec<String>,
+}
+
+impl Side {
+    pub fn device(arch: CudaArch) -> Self {
+        let arch = virtual_arch(arch);
+        Self { name: arch.to_string(), flags: vec![gencode(arch, &[arch])] }
+    }
+
+    /// `nvcc -E` always gives a device side; these two macros are all that the host's lacks.
+    fn host(arch: CudaArch) -> Self {
+        let flags = words![..Self::device(arch).flags, "-U__CUDA_ARCH__", "-UCUDA_DOUBLE_MATH_FUNCTIONS"];
+        Self { name: "host".into(), flags }
+    }
+
+    /// A command that preprocesses `file` into `output`. `first` are flags that must come before the usual ones.
+    pub fn preprocess(
+        &self,
+        toolchain: &Toolchain,
+        file: &str,
+        sparse: bool,
+        first: &[String],
+        output: &str,
+        depfile: &str,
+    ) -> Vec<String> {
+        let flags = words![..first, ..toolchain.device_flags(file, sparse), ..&self.flags];
+        let report = format!("-Xcompiler=-w,-MD,-MF,{depfile}");
+        words![toolchain.device_compiler(), ..flags, report, "-x", "cu", "-E", file, "-o", output]
+    }
+}
+
+/// All that the target's kernel files are preprocessed for.
+pub(super) fn sides(toolchain: &Toolchain) -> Vec<Side> {
+    let runs = front_ends(toolchain.target.archs(), &BTreeSet::new());
+    runs.keys().copied().map(Side::device).chain(runs.keys().next().copied().map(Side::host)).collect()
+}
+
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     let file =
-        KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs(), unit.traits.lacks_launch_bounds) };
-    // Only nvcc knows which of its stages any other flag belongs to.
-    let for_front_end =
-        |flag: &String| ["-D", "-U", "-I", "-Xcompiler=", "-std="].iter().any(|start| flag.starts_with(start));
+        KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs(), &unit.shortcuts.shared_front_end) };
     // ccache takes nothing but a whole `nvcc -c`.
     let ccache = toolchain.target.launcher.as_ref().is_some_and(|path| path.rsplit('/').next() == Some("ccache"));
-    if toolchain.target.recipe.device_flags.iter().all(for_front_end) && !ccache {
+    if has_only_preprocessor_flags(toolchain) && !ccache && !unit.shortcuts.needs_one_run {
         file.in_steps()
     } else {
         vec![file.in_one_step()]
     }
 }
 
-pub(super) fn kinds(archs: &[Arch], traits: &Shortcuts) -> Vec<StepKind> {
-    let mut kinds = vec![StepKind::Ptx; front_ends(archs, traits.lacks_launch_bounds).len().saturating_sub(1)];
+pub(super) fn kinds(archs: &[Arch], has_launch_bounds: bool) -> Vec<StepKind> {
+    let shared = may_share(archs, has_launch_bounds).into_iter().map(|pair| pair.1).collect();
+    let mut kinds = vec![StepKind::Ptx; front_ends(archs, &shared).len().saturating_sub(1)];
+    kinds.extend(may_share(archs, false).iter().map(|_| StepKind::Evidence));
     kinds.extend(archs.iter().filter_map(Arch::cuda).filter(|arch| !arch.ptx).map(|_| StepKind::MachineCode));
     kinds.extend([StepKind::FrontEnd, StepKind::FatBinary(archs.len())]);
     kinds
@@ -67,51 +135,73 @@ struct KernelFile<'a> {
 }
 
 impl KernelFile<'_> {
-    /// A line that runs nvcc. A file is tried without the headers that it seems not to need first,
-    /// so a wrong guess costs only time.
-    fn nvcc(&self, args: &[String]) -> String {
-        let command = |lean: &[String]| {
-            let flags = self.toolchain.device_flags(&self.unit.source, self.unit.is_sparse);
-            Script::quote(&words![..self.toolchain.launch(NVCC), ..lean, ..flags, ..args, self.unit.source])
+    /// A step that runs nvcc with `args`, which preprocesses `sides` and makes `output`, and then runs `after`.
+    /// The files that nvcc makes on the way are in `OUTPUT.kept` until the end.
+    fn nvcc(
+        &self,
+        kind: StepKind,
+        action: impl ToString,
+        args: &[String],
+        sides: &[Side],
+        output: &str,
+        after: Script,
+    ) -> Step {
+        let (toolchain, unit) = (self.toolchain, self.unit);
+        let (kept, depfile) = (format!("{output}.kept"), format!("{output}.d"));
+        let compile = |lean: &[String]| {
+            let flags = words![..lean, ..toolchain.device_flags(&unit.source, unit.is_sparse), ..args];
+            let command = words![..toolchain.launch(&toolchain.device_compiler()), ..flags, unit.source, "-o", output];
+            // A compiler cache does not bring back the files that nvcc keeps, so the preprocessor is asked again.
+            let list = |side: &Side| {
+                side.preprocess(
+                    toolchain,
+                    &unit.source,
+                    unit.is_sparse,
+                    lean,
+                    "/dev/null",
+                    &format!("{kept}/{}.d", side.name),
+                )
+            };
+            let commands = match toolchain.target.launcher {
+                Some(_) => [command].into_iter().chain(sides.iter().map(list)).collect(),
+                None => vec![words![..command, "--keep", "--keep-dir", kept, "-Xcompiler=-MD"]],
+            };
+            text::join(commands.iter().map(|command| Script::quote(command)), " && ")
         };
-        if self.unit.is_sparse {
-            return command(&[]);
-        }
-        let traits = &self.unit.traits;
-        let stand_ins = ["-Ilean", "-DMAGMA_LAPACK_H"].iter().filter(|_| traits.is_self_contained);
-        let guards = GPUS.cuda.unused_headers.iter().chain(&traits.unused_headers).map(|guard| format!("-D{guard}"));
-        format!("{} 2>/dev/null || {}", command(&words![..stand_ins, ..guards]), command(&[]))
+        let [kept_word, depfile_word] = [&kept, &depfile].map(|path| Script::quote(&[path]));
+        // The headers that are left out were chosen before the compiler said which others the file includes. If it
+        // needs them after all, the error that counts is the one with all headers.
+        let compile = match unit.shortcuts.lean_flags.as_slice() {
+            [] => format!("{} || exit", compile(&[])),
+            lean => format!(
+                "if {{ {}; }} >{kept_word}/log 2>&1; then cat {kept_word}/log; else {} || exit; fi",
+                compile(lean),
+                compile(&[])
+            ),
+        };
+        let mut script = Script::of(&["mkdir", "-p", &kept]).then_shell(&compile);
+        script = script.then_shell(&format!("cat {kept_word}/*.d >{depfile_word}"));
+        script.0 += &after.0;
+        unit.step(kind, action, script.then(&["rm", "-r", &kept])).reporting(&depfile).making(output.to_owned())
     }
 
     /// Drops the symbol that names nvcc's temporary file, which has a process id in it.
-    fn objcopy(&self, args: &[String]) -> Vec<String> {
-        words!["objcopy", "--wildcard", "--strip-symbol=*.cudafe1.cpp", ..args]
+    fn objcopy(&self, args: &[String]) -> Script {
+        Script::of(&words!["objcopy", "--wildcard", "--strip-symbol=*.cudafe1.cpp", ..args])
     }
 
     fn in_one_step(&self) -> Step {
         let object = self.unit.object();
         let gencodes = self.runs.iter().map(|(front_end, code)| gencode(*front_end, code));
-        let compression = format!("-Xfatbin={}", compression(self.toolchain).join(","));
-        // With debug information the temporary files' names reach the object in other ways too.
-        let fixed_names = self.toolchain.target.launcher.is_none().then_some("--objdir-as-tempdir");
-        let compile = self.nvcc(&words![..gencodes, compression, ..fixed_names, "-c", "-o", object]);
-        let script = Script::default().then_shell(&compile).then(&self.objcopy(&words![object]));
+        let args = words![..gencodes, format!("-Xfatbin={}", compression(self.toolchain).join(",")), "-c"];
         let kind = StepKind::WholeKernel(self.runs.len(), self.toolchain.target.archs().len());
-        self.unit.step(kind, "all architectures", script).making(object)
+        self.nvcc(kind, "all architectures", &args, &sides(self.toolchain), &object, self.objcopy(&words![object]))
     }
 
     fn in_steps(&self) -> Vec<Step> {
         let mut steps = Vec::new();
-        // The host object comes with one of the runs: a family's, since that is likeliest to stay.
-        let is_family =
-            |run: &&CudaArch| run.suffix.is_none() && GPUS.cuda.families.iter().any(|family| family[0] == run.number);
-        let carrier = self.runs.keys().find(is_family).or(self.runs.keys().next()).copied();
-        for (&front_end, code) in &self.runs {
-            steps.extend(if Some(front_end) == carrier {
-                self.host_object_and_ptx(front_end)
-            } else {
-                vec![self.ptx(front_end)]
-            });
+        for (position, (&front_end, code)) in self.runs.iter().enumerate() {
+            steps.extend(if position == 0 { self.host_object_and_ptx(front_end) } else { vec![self.ptx(front_end)] });
             steps.extend(code.iter().filter(|arch| !arch.ptx).map(|arch| self.machine_code(front_end, *arch)));
         }
         steps.push(self.assemble());
@@ -123,27 +213,21 @@ impl KernelFile<'_> {
     }
 
     fn ptx(&self, front_end: CudaArch) -> Step {
-        let ptx = self.code_file(front_end);
-        let compile = self.nvcc(&words![gencode(front_end, &[front_end]), "-ptx", "-o", ptx]);
-        self.unit.step(StepKind::Ptx, front_end, Script::default().then_shell(&compile)).making(ptx)
+        let (args, ptx) = (words![gencode(front_end, &[front_end]), "-ptx"], self.code_file(front_end));
+        self.nvcc(StepKind::Ptx, front_end, &args, &[Side::device(front_end)], &ptx, Script::default())
     }
 
     fn host_object_and_ptx(&self, front_end: CudaArch) -> Vec<Step> {
-        let (host, ptx, kept) = (self.unit.output("host.o"), self.code_file(front_end), self.unit.output("kept"));
-        let compile = words![gencode(front_end, &[front_end]), "-c", "-o", host];
+        let (host, ptx) = (self.unit.output("host.o"), self.code_file(front_end));
+        let args = words![gencode(front_end, &[front_end]), "-c"];
+        let sides = [Side::device(front_end), Side::host(front_end)];
         let empty = self.objcopy(&words![format!("--update-section=.nv_fatbin={PLACEHOLDER}"), host]);
         if self.toolchain.target.launcher.is_some() {
-            // A compiler cache does not bring back the files that nvcc keeps on the side.
-            let script = Script::default().then_shell(&self.nvcc(&compile)).then(&empty);
-            return vec![self.unit.step(StepKind::FrontEnd, "host", script).making(host), self.ptx(front_end)];
+            return vec![self.nvcc(StepKind::FrontEnd, "host", &args, &sides, &host, empty), self.ptx(front_end)];
         }
-        let script = Script::of(&["mkdir", "-p", &kept])
-            .then_shell(&self.nvcc(&words![..compile, "--keep", "--keep-dir", kept]))
-            .then_shell(&format!("mv {}/*.ptx {}", Script::quote(&[&kept]), Script::quote(&[&ptx])))
-            .then(&["rm", "-r", &kept])
-            .then(&empty);
+        let after = empty.then_shell(&format!("mv {}.kept/*.ptx {}", Script::quote(&[&host]), Script::quote(&[&ptx])));
+        let step = self.nvcc(StepKind::FrontEnd, front_end, &args, &sides, &host, after).making(ptx);
         // A longer list may give the host object to another run, and this one's code must stay cached.
-        let step = self.unit.step(StepKind::FrontEnd, front_end, script).making(host).making(ptx);
         vec![Step { equivalent: Some(Box::new(self.ptx(front_end))), ..step }]
     }
 
@@ -151,7 +235,8 @@ impl KernelFile<'_> {
         let (ptx, cubin) = (self.code_file(front_end), self.code_file(arch));
         let command =
             words![..self.toolchain.launch("toolkit/bin/ptxas"), format!("-arch={arch}"), "-m64", ptx, "-o", cubin];
-        self.unit.step(StepKind::MachineCode, arch, Script::of(&command)).needing([ptx]).making(cubin)
+        let step = self.unit.step(StepKind::MachineCode, arch, Script::of(&command));
+        step.needing([ptx]).making(cubin).finishing(check_is_whole)
     }
 
     fn assemble(&self) -> Step {
@@ -180,28 +265,34 @@ impl KernelFile<'_> {
     }
 }
 
+/// On a full disk ptxas writes what fits, and succeeds.
+fn check_is_whole(step: &Step, folder: &Path) -> Result<()> {
+    if binary::is_whole(&folder.join(&step.outputs[0]))? {
+        return Ok(());
+    }
+    let message = format!("ptxas could not write all of {}", step.outputs[0]);
+    Err(Error::new(ErrorKind::Resources, message).with_hint(DISK_FULL_HINT))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn runs(list: &str, has_launch_bounds: bool) -> String {
+        let archs = Arch::parse_list(list).unwrap();
+        let shared = may_share(&archs, has_launch_bounds).into_iter().map(|pair| pair.1).collect();
+        let runs = front_ends(&archs, &shared).into_iter().map(|(front_end, code)| gencode(front_end, &code));
+        text::join(runs, " ").replace("--generate-code=arch=", "")
+    }
+
     #[test]
-    fn a_family_shares_one_front_end_run() {
-        let runs = |list, lacks_launch_bounds| {
-            text::join(
-                front_ends(&Arch::parse_list(list).unwrap(), lacks_launch_bounds)
-                    .iter()
-                    .map(|(f, code)| gencode(*f, code)),
-                " ",
-            )
-        };
+    fn a_family_shares_the_run_of_its_first_if_that_is_in_the_list() {
+        assert_eq!(runs("86 90", false), "compute_86,code=[sm_86] compute_90,code=[sm_90]");
+        assert_eq!(runs("80 86 90", true), "compute_80,code=[sm_80,sm_90] compute_86,code=[sm_86]");
         assert_eq!(
-            runs("75 86 90 90a 100 12.0+PTX", true).replace("--generate-code=", ""),
-            "arch=compute_75,code=[sm_75] arch=compute_80,code=[sm_86,sm_90] arch=compute_90a,code=[sm_90a] \
-             arch=compute_100,code=[sm_100] arch=compute_120,code=[sm_120,compute_120]"
-        );
-        assert_eq!(
-            runs("80 86 90", false).replace("--generate-code=", ""),
-            "arch=compute_80,code=[sm_80,sm_90] arch=compute_86,code=[sm_86]"
+            runs("80 86 90a 100 12.0+PTX", false),
+            "compute_80,code=[sm_80,sm_86] compute_90a,code=[sm_90a] compute_100,code=[sm_100] \
+             compute_120,code=[sm_120,compute_120]"
         );
     }
 }

@@ -3,19 +3,14 @@
 //! Each architecture's code is compiled by itself, and the last step bundles it all into a host
 //! object that knows nothing of the list.
 
+use super::pass::Pass;
 use super::unit::Unit;
 use crate::spec::Arch;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
 use crate::support::text;
-use crate::toolchain::hip::{ANY_ARCH, KERNEL_PRELUDE};
+use crate::toolchain::hip::ANY_ARCH;
 use crate::toolchain::{PLACEHOLDER, Toolchain};
-
-const HIPCC: &str = "toolkit/bin/hipcc";
-
-fn offload(arch: &Arch) -> String {
-    format!("--offload-arch={arch}")
-}
 
 /// A name for files: Ninja and CMake would need a colon escaped.
 fn file_part(arch: &Arch) -> String {
@@ -26,65 +21,39 @@ fn code_file(unit: &Unit, arch: &Arch) -> String {
     unit.output(&format!("{}.hsaco", file_part(arch)))
 }
 
-pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-    let host = Side {
-        name: "host".into(),
-        kind: StepKind::HipHost,
-        selects: words![ANY_ARCH, "--cuda-host-only"],
-        extra: words!["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER],
-        output: unit.output("host.o"),
+/// The device side for each architecture, and the host side.
+pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
+    let pass = |name: String, kind, selects: Vec<String>, more: Vec<String>, output| Pass {
+        name,
+        kind,
+        driver: toolchain.device_compiler(),
+        flags: words![..toolchain.device_flags(&unit.source, unit.is_sparse), ..selects],
+        // Both sides must agree on this id, which would otherwise be a hash of the path and the flags.
+        own_flags: words![format!("-cuid={}", unit.source), ..more],
+        output,
     };
-    let devices = toolchain.target.archs().iter().map(|arch| Side {
-        name: file_part(arch),
-        kind: StepKind::HipDevice,
-        selects: words![offload(arch), "--cuda-device-only", "--no-gpu-bundle-output"],
-        extra: Vec::new(),
-        output: code_file(unit, arch),
-    });
-    devices.chain([host]).flat_map(|side| side.steps(toolchain, unit)).chain([assemble(toolchain, unit)]).collect()
+    let device = |arch: &Arch| {
+        let selects = words![format!("--offload-arch={arch}"), "--cuda-device-only", "--no-gpu-bundle-output"];
+        pass(file_part(arch), StepKind::HipDevice, selects, Vec::new(), code_file(unit, arch))
+    };
+    let placeholder = words!["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER];
+    let host = pass(
+        "host".into(),
+        StepKind::HipHost,
+        words![ANY_ARCH, "--cuda-host-only"],
+        placeholder,
+        unit.output("host.o"),
+    );
+    toolchain.target.archs().iter().map(device).chain([host]).collect()
+}
+
+pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+    let compile = passes(toolchain, unit).into_iter().flat_map(|pass| pass.steps(toolchain, unit));
+    compile.chain([assemble(toolchain, unit)]).collect()
 }
 
 pub(super) fn kinds(archs: &[Arch]) -> Vec<StepKind> {
     archs.iter().map(|_| StepKind::HipDevice).chain([StepKind::HipHost, StepKind::Bundle]).collect()
-}
-
-/// The host side of a file, or its device side for one architecture.
-struct Side {
-    name: String,
-    kind: StepKind,
-    selects: Vec<String>,
-    extra: Vec<String>,
-    output: String,
-}
-
-impl Side {
-    fn steps(self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-        let flags = words![..toolchain.device_flags(&unit.source, unit.is_sparse), ..self.selects];
-        let precompiled = toolchain.precompiles_for(unit).then(|| format!("{KERNEL_PRELUDE}.{}.pch", self.name));
-        let include = precompiled.iter().flat_map(|file| ["-Xclang", "-include-pch", "-Xclang", file]);
-        // Both sides must agree on this id, which would otherwise be a hash of the path and the flags.
-        let id = format!("-cuid={}", unit.source);
-        let compile = words![
-            ..toolchain.launch(HIPCC),
-            ..&flags,
-            id,
-            ..include,
-            ..self.extra,
-            "-c",
-            unit.source,
-            "-o",
-            self.output
-        ];
-        let step =
-            unit.step(self.kind, &self.name, Script::of(&compile)).needing(precompiled.clone()).making(self.output);
-        let header = precompiled.map(|output| {
-            let precompile =
-                words![HIPCC, ..&flags, "-cuid=header", "-S", "-Xclang", "-emit-pch", KERNEL_PRELUDE, "-o", output];
-            Step::new(StepKind::Header, KERNEL_PRELUDE, format!("precompile {}", self.name), Script::of(&precompile))
-                .making(output)
-        });
-        header.into_iter().chain([step]).collect()
-    }
 }
 
 fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {

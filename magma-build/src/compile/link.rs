@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::unit::Unit;
+use crate::inputs::Role;
 use crate::platform::binary::{self, Symbols};
 use crate::spec::Target;
-use crate::steps::ninja::Ninja;
+use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind};
 use crate::support::files;
 use crate::support::shell::{Script, words};
@@ -69,7 +70,7 @@ impl Part {
         let library = format!("stage/lib/lib{}.a", self.name);
         // `q` keeps two members of one name, and `D` leaves out dates and owners.
         let script = Script::of(&["ar", "qcsD", &library, &format!("@{}", self.list())]);
-        Step::new(StepKind::Link, &format!("lib{}.a", self.name), "archive", script).making(library)
+        Step::new(StepKind::Link, Role::Link, &format!("lib{}.a", self.name), "archive", script).making(library)
     }
 
     fn shared_path(&self, toolchain: &Toolchain) -> String {
@@ -101,7 +102,15 @@ impl Part {
             ..recipe.openmp.then_some("-fopenmp"),
             ..&recipe.link_flags,
         ];
-        Step::new(StepKind::Link, &file, if recipe.shared { "link" } else { "trial link" }, Script::of(&command))
+        let (command, depfile) = (Script::quote(&command), format!("obj/{file}.d"));
+        // Before binutils 2.35 the linker only has a trace, which leaves out the scripts that other scripts include.
+        let has_option = Script::quote(&words![toolchain.cxx(), ..&recipe.link_flags, "-Wl,--help"]);
+        let script = Script::default().then_shell(&format!(
+            "if {has_option} 2>&1 | grep -q dependency-file; then {command} -Wl,--dependency-file={depfile}; \
+             else {command} -Wl,--trace >{depfile}; fi"
+        ));
+        Step::new(StepKind::Link, Role::Link, &file, if recipe.shared { "link" } else { "trial link" }, script)
+            .reporting(&depfile)
             .needing(dense.map(|dense| dense.shared_path(toolchain)))
             .making(library)
     }
@@ -118,7 +127,7 @@ fn is_lapack(symbol: &str) -> bool {
 }
 
 /// `units` are sorted, and so are the archives' members.
-pub(super) fn link(units: &[Unit], toolchain: &Toolchain, ninja: &Ninja, folder: &Path) -> Result<Libraries> {
+pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, folder: &Path) -> Result<Libraries> {
     let recipe = &toolchain.target.recipe;
     let dense = Part::gather("magma", units.iter().filter(|unit| !unit.is_sparse), folder)?;
     let sparse = Part::gather("magma_sparse", units.iter().filter(|unit| unit.is_sparse), folder)?;
@@ -136,7 +145,7 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, ninja: &Ninja, folder:
     let archives: Vec<_> =
         parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive())).collect();
     let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
-    ninja.run(&archives.iter().chain(&shared).map(|(_, step)| step.clone()).collect::<Vec<_>>(), |_| Ok(()))?;
+    graph.make(&archives.iter().chain(&shared).map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>())?;
 
     let (mut loaded, mut versions) = (BTreeSet::new(), BTreeSet::new());
     for (_, step) in &shared {

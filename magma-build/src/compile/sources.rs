@@ -31,8 +31,8 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn list(toolchain: &Toolchain, ninja: &Ninja, folder: &Path) -> Result<Self> {
-        let facts = toolchain.vendor.facts();
+    pub fn list(toolchain: &Toolchain, ninja: &Ninja) -> Result<Self> {
+        let (facts, folder) = (toolchain.vendor.facts(), ninja.folder());
         if !folder.join("src").join(facts.source_list).is_file() {
             let backend = toolchain.target.backend();
             return Err(Error::new(
@@ -124,7 +124,7 @@ fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result
     }
     let within = display(source).rsplit_once('/').map_or("", |(folder, _)| folder);
     let base = format!("obj/{within}/{}", index::stem(source));
-    Ok(Unit { source: source.to_owned(), base, is_kernel, is_sparse, traits: Shortcuts::default() })
+    Ok(Unit { source: source.to_owned(), base, is_kernel, is_sparse, shortcuts: Shortcuts::default() })
 }
 
 /// The names in a symbol: itself, or those that lead a mangled C++ one. The standard library's

@@ -1,9 +1,14 @@
-//! A translation unit.
+//! A source file to compile, and the shortcuts that were proven for it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::prelude::Prelude;
+use crate::inputs::Role;
+use crate::spec::CudaArch;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::Script;
 
-/// A source file to compile. Paths are relative to the build folder.
+/// Paths are relative to the build folder.
 #[derive(Debug, Clone)]
 pub(crate) struct Unit {
     pub source: String,
@@ -11,20 +16,20 @@ pub(crate) struct Unit {
     pub base: String,
     pub is_kernel: bool,
     pub is_sparse: bool,
-    pub traits: Shortcuts,
+    pub shortcuts: Shortcuts,
 }
 
-/// What a file's text shows about the shortcuts that it allows.
+/// The default is to take none.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Shortcuts {
-    /// Nothing but the GPU runtime's header comes before `magma_internal.h`.
-    pub starts_with_internal_header: bool,
-    /// It names nothing from the vendor's BLAS or sparse library, half precision or LAPACK.
-    pub is_self_contained: bool,
-    /// No kernel in it has `__launch_bounds__`.
-    pub lacks_launch_bounds: bool,
-    /// The include guards of MAGMA's per-precision headers from which it names nothing.
-    pub unused_headers: Vec<String>,
+    /// For each compiler run that may take the file's prelude precompiled, the digest of the files in that.
+    pub precompiled: BTreeMap<String, (Prelude, String)>,
+    /// The flags that leave out headers which it does not use.
+    pub lean_flags: Vec<String>,
+    /// The architectures whose machine code is made from the PTX of their family's first.
+    pub shared_front_end: BTreeSet<CudaArch>,
+    /// Its host code reads the list of architectures, which only a single nvcc run for all of them gives it.
+    pub needs_one_run: bool,
 }
 
 impl Unit {
@@ -37,7 +42,6 @@ impl Unit {
     }
 
     pub fn step(&self, kind: StepKind, action: impl ToString, script: Script) -> Step {
-        let reads_source = kind != StepKind::MachineCode && !kind.assembles();
-        Step { reads_source, ..Step::new(kind, &self.source, action, script) }
+        Step::new(kind, if self.is_kernel { Role::Device } else { Role::Host }, &self.source, action, script)
     }
 }

@@ -8,7 +8,7 @@ use super::order::OPEN_FILES_PER_JOB;
 use crate::compile::index::INDEX;
 use crate::compile::kernel_step_kinds;
 use crate::compile::routines;
-use crate::compile::unit::Shortcuts;
+use crate::source::TREE_BYTES;
 use crate::spec::data::GPUS;
 use crate::spec::{Target, Version};
 use crate::support::cache::Cache;
@@ -21,7 +21,6 @@ const HOST_OBJECT_BYTES: f64 = 12e3;
 const PACKED_HEADERS_BYTES: f64 = 110e3;
 /// Device code is compressed already.
 const PACKED_PER_HOST_BYTE: f64 = 0.14;
-const TREE_BYTES: f64 = 80e6;
 /// The steps that a build leaves in the cache, over the library.
 const CACHED_PER_LIBRARY_BYTE: f64 = 2.2;
 /// What a build with nothing cached is expected to take. The sparse library is not counted.
@@ -56,10 +55,10 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let (recipe, backend, files) = (&target.recipe, target.backend(), files(target));
     let (limits, archs) = (GPUS.limits(backend), recipe.archs.len() as f64);
     let kernels: Vec<_> = files.iter().filter_map(|file| costs::kernel(file)).collect();
-    let kinds = |traits: Shortcuts| kernel_step_kinds(backend, &recipe.archs, &traits).into_iter();
-    let steps = || kernels.iter().flat_map(|cost| kinds(cost.traits()).map(move |kind| (cost, kind)));
+    let kinds = |has_launch_bounds| kernel_step_kinds(backend, &recipe.archs, has_launch_bounds).into_iter();
+    let steps = || kernels.iter().flat_map(|cost| kinds(cost.has_launch_bounds()).map(move |kind| (cost, kind)));
     let host_files = (files.len() - kernels.len()) as f64;
-    let headers = 1.0 + kinds(Shortcuts::default()).filter(|kind| kind.has_own_header()).count() as f64;
+    let headers = 1.0 + kinds(false).filter(|kind| kind.has_own_header()).count() as f64;
 
     let of_kernels: f64 = steps().map(|(cost, kind)| cost.seconds(kind)).sum();
     let seconds = FIXED_SECONDS + headers * HEADER_SECONDS + host_files * HOST_SECONDS + of_kernels;
@@ -72,7 +71,8 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let library = host + device * growth;
     let libraries = f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
 
-    let intermediates = kernels.iter().map(|cost| kinds(cost.traits()).map(|kind| cost.intermediate_bytes(kind)).sum());
+    let intermediates =
+        kernels.iter().map(|cost| kinds(cost.has_launch_bounds()).map(|kind| cost.intermediate_bytes(kind)).sum());
     let disk = disk_bytes(target, library, headers * limits.header_bytes, intermediates.collect());
     let memory = steps().map(|(cost, kind)| cost.memory_bytes(kind)).fold(LEAST_JOB_BYTES, f64::max);
     Estimate {
@@ -95,5 +95,5 @@ fn disk_bytes(target: &Target, library: f64, precompiled_headers: f64, mut inter
     let last_steps = precompiled_headers + cache_and_objects;
     // A static package is linked as a shared library too, as a proof.
     let link = cache_and_objects + library * if target.recipe.static_library { 2.0 } else { 1.0 };
-    TREE_BYTES + first_steps.max(last_steps).max(link)
+    TREE_BYTES as f64 + first_steps.max(last_steps).max(link)
 }

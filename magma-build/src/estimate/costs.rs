@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::compile::index;
-use crate::compile::unit::Shortcuts;
 use crate::spec::Backend;
 use crate::steps::step::{Step, StepKind};
 
@@ -63,6 +62,7 @@ impl KernelCost {
     pub fn seconds(&self, kind: StepKind) -> f64 {
         match kind {
             StepKind::Header | StepKind::Link => HEADER_SECONDS,
+            StepKind::Evidence => 0.3,
             StepKind::Host => HOST_SECONDS,
             StepKind::FrontEnd => self.front_end,
             StepKind::Ptx => 0.85 * self.front_end,
@@ -98,8 +98,8 @@ impl KernelCost {
     }
 
     /// A guess, for want of the source: most of the long files have launch bounds.
-    pub fn traits(&self) -> Shortcuts {
-        Shortcuts { lacks_launch_bounds: self.front_end < 6.0, ..Shortcuts::default() }
+    pub fn has_launch_bounds(&self) -> bool {
+        self.front_end >= 6.0
     }
 
     pub fn sizes(&self, backend: Backend) -> Sizes {

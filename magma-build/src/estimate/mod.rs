@@ -1,7 +1,8 @@
 //! What work costs, and the order in which it is done.
 
-pub(crate) mod calibration;
+mod calibration;
 pub(crate) mod cold_build;
-pub(crate) mod costs;
-pub(crate) mod order;
-pub(crate) mod progress;
+mod costs;
+mod order;
+mod progress;
+pub(crate) mod schedule;

@@ -1,6 +1,6 @@
 //! The order in which steps start.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::costs;
 use crate::steps::step::Step;
@@ -9,11 +9,10 @@ use crate::steps::step::Step;
 pub(crate) const OPEN_FILES_PER_JOB: usize = 2;
 
 /// By the cost of the longest chain that each step starts, so that no long file is left for last.
-pub(crate) fn longest_first(steps: &[Step], chosen: &BTreeSet<usize>) -> Vec<usize> {
+pub(crate) fn longest_first(steps: &[&Step]) -> Vec<usize> {
     let mut after: HashMap<&String, f64> = HashMap::new();
     let mut chains = Vec::new();
-    for &id in chosen.iter().rev() {
-        let step = &steps[id];
+    for (id, step) in steps.iter().enumerate().rev() {
         let chain = costs::seconds(step)
             + step.outputs.iter().filter_map(|output| after.get(output)).fold(0.0, |a, b| b.max(a));
         for input in &step.inputs {
@@ -44,12 +43,13 @@ mod tests {
     #[test]
     fn long_files_start_first_and_only_a_few_are_open_at_once() {
         let file = |stem: &str| {
-            let step = |kind| Step::new(kind, &format!("{stem}.cu"), "", Script::default());
+            let step =
+                |kind| Step::new(kind, crate::inputs::Role::Device, &format!("{stem}.cu"), "", Script::default());
             let (ptx, object) = (format!("{stem}.ptx"), format!("{stem}.o"));
             [step(StepKind::FrontEnd).making(ptx.clone()), step(StepKind::FatBinary(1)).needing([ptx]).making(object)]
         };
         let steps = ["dlacpy", "dgetf2_kernels", "dgemm_batched_core"].map(file).concat();
-        let order = longest_first(&steps, &(0..steps.len()).collect());
+        let order = longest_first(&Vec::from_iter(&steps));
         assert_eq!(order[..3], [2, 4, 0]);
         let ranked: Vec<_> = order.iter().map(|position| &steps[*position]).collect();
         assert_eq!(turns(&ranked, 1), [(&"dlacpy.cu".into(), &"dgetf2_kernels.o".into())].into());

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use super::calibration::Calibration;
 use super::costs;
 use crate::spec::Backend;
-use crate::steps::step::Step;
+use crate::steps::schedule::Tracker;
+use crate::steps::step::{Step, StepKind};
 use crate::support::context::Context;
 use crate::{Event, Result};
 
@@ -21,6 +22,8 @@ pub(crate) struct Progress<'a> {
     /// In the reference machine's seconds: finished, and in all.
     cost: (f64, f64),
     cpu: Duration,
+    /// The short runs that gather evidence would make the bar start over and over.
+    is_shown: bool,
 }
 
 impl<'a> Progress<'a> {
@@ -34,16 +37,10 @@ impl<'a> Progress<'a> {
             steps: (0, steps.len()),
             cost: (0.0, steps.iter().map(costs::seconds).sum()),
             cpu: Duration::ZERO,
+            is_shown: steps.iter().any(|step| step.kind != StepKind::Evidence),
         };
         progress.report();
         progress
-    }
-
-    pub fn advance(&mut self, step: &Step, cpu: Duration) {
-        self.steps.0 += 1;
-        self.cost.0 += costs::seconds(step);
-        self.cpu += cpu;
-        self.report();
     }
 
     fn report(&self) {
@@ -52,10 +49,21 @@ impl<'a> Progress<'a> {
         let pace = (elapsed + self.expected_pace * PRIOR_WEIGHT_SECONDS) / (spent + PRIOR_WEIGHT_SECONDS);
         let remaining = Duration::try_from_secs_f64((whole - spent) * pace).unwrap_or_default();
         let fraction = if done == total { 1.0 } else { (spent / whole).min(1.0) };
-        self.context.events.emit(Event::Progress { done, total, fraction, remaining });
+        if self.is_shown {
+            self.context.events.emit(Event::Progress { done, total, fraction, remaining });
+        }
+    }
+}
+
+impl Tracker for Progress<'_> {
+    fn advance(&mut self, step: &Step, cpu: Duration) {
+        self.steps.0 += 1;
+        self.cost.0 += costs::seconds(step);
+        self.cpu += cpu;
+        self.report();
     }
 
-    pub fn calibrate(&self) -> Result<()> {
+    fn calibrate(&self) -> Result<()> {
         Calibration::record(&self.context.cache, self.backend, self.cpu.as_secs_f64(), self.cost.0)
     }
 }

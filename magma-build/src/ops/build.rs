@@ -50,21 +50,43 @@ impl Builder {
         if let Some(remote) = &self.remote {
             return build_shared(target, remote, context);
         }
-        Job::prepare(target, context)?.run()
+        Job::with(target, context, |mut job| job.run())
     }
 }
 
 #[cfg(feature = "s3")]
 fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> Result<Built> {
-    use crate::publish::share::{Share, Wanted};
+    use crate::publish::share::{Share, Shared};
 
     if let Some(flag) = [(target.offline, "--offline"), (target.shard.is_some(), "--shard")].iter().find(|f| f.0) {
         let message = format!("--remote cannot be used with {}", flag.1);
         return Err(crate::Error::usage(message).with_hint("leave one of them out"));
     }
     let share = Share::open(remote, context)?;
-    let job = Job::prepare(target, context)?;
-    let wanted = Wanted { name: &job.plan.package, path: &job.plan.path, inputs: &job.inputs };
-    let built = share.take_or(&wanted, || job.run())?;
-    Ok(job.finished(built.map_or(Outcome::Downloaded, |built| built.outcome())))
+    Job::with(target, context, |mut job| match share.take_or_build(&mut job)? {
+        Shared::Built(built) => Ok(built),
+        Shared::Taken(manifest) => Ok(job.finished(Outcome::Downloaded, Some(*manifest))),
+    })
+}
+
+#[cfg(feature = "s3")]
+impl crate::publish::share::Wanted for Job<'_> {
+    type Built = Built;
+
+    fn path(&self) -> &std::path::Path {
+        &self.plan.path
+    }
+
+    fn declared_inputs(&self) -> String {
+        self.inputs.declared_digest()
+    }
+
+    fn is(&mut self, manifest: &crate::Manifest, unpacked: &std::path::Path) -> Result<bool> {
+        let external = crate::package::recipe::external_inputs(unpacked);
+        external.map_or(Ok(false), |external| self.would_make(manifest, &external))
+    }
+
+    fn build(&mut self) -> Result<Built> {
+        self.run()
+    }
 }

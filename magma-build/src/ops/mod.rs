@@ -2,6 +2,7 @@
 
 pub(crate) mod build;
 pub(crate) mod builder;
+pub(crate) mod built;
 pub(crate) mod doctor;
 pub(crate) mod github_matrix;
 pub(crate) mod image;

@@ -1,148 +1,145 @@
-//! One target's way through the stages.
+//! One target's way from its options to its package.
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
 
 use crate::compile::Compilation;
-use crate::inputs::external;
+use crate::estimate::schedule::ByCost;
+use crate::inputs::{External, Inputs, Observer, Role};
 use crate::package::{self, Contents};
-use crate::source::{self, Origin};
+use crate::source::{self, Tree};
+use crate::steps::graph::Graph;
+use crate::steps::ninja::Ninja;
 use crate::support::cache::{Area, Store};
 use crate::support::context::Context;
+use crate::support::files::Partial;
 use crate::support::runner::Runner;
 use crate::support::{digest, resources};
 use crate::toolchain::{self, Toolchain};
-use crate::{Error, Plan, Result, Target};
+use crate::{Built, Manifest, Outcome, Plan, Result, Target};
 
-/// How a build came by its package.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It was made, from steps that were run or taken from the cache.
-    Made,
-    /// It was there already, from the same inputs.
-    UpToDate,
-    /// It was taken from a remote, where it was built from the same inputs.
-    Downloaded,
-    /// Only a share was compiled, into the cache; there is no package yet.
-    Shard,
-}
-
-/// A finished build.
-#[derive(Debug, Clone)]
-pub struct Built {
-    package: PathBuf,
-    outcome: Outcome,
-    elapsed: Duration,
-}
-
-impl Built {
-    /// The package's path.
-    pub fn package(&self) -> &Path {
-        &self.package
-    }
-
-    /// How it came to be there.
-    pub fn outcome(&self) -> Outcome {
-        self.outcome
-    }
-
-    /// How long the build took.
-    pub fn elapsed(&self) -> Duration {
-        self.elapsed
-    }
-}
-
-/// A target whose source and tools are at hand, so that all of its inputs are known.
+/// A target whose source and tools are at hand.
 pub(crate) struct Job<'a> {
     pub plan: Plan,
-    pub origin: Origin,
-    /// The manifest's `inputs`.
-    pub inputs: String,
-    outside: String,
-    toolchain: Toolchain<'a>,
+    /// Those that are known before any step runs.
+    pub inputs: Inputs,
+    tree: &'a Tree,
+    toolchain: &'a Toolchain<'a>,
+    observer: Observer<'a>,
+    folder: &'a Path,
     context: &'a Context,
     started: Instant,
 }
 
-impl<'a> Job<'a> {
-    /// Whatever can be refused without a download is refused first.
-    pub fn prepare(target: &'a Target, context: &'a Context) -> Result<Self> {
+/// What is remembered of a package that was made.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    sha256: String,
+    manifest: Manifest,
+    external: External,
+    warnings: Vec<String>,
+}
+
+impl Job<'_> {
+    /// Hands `work` the job for `target`. Whatever can be refused without a download is refused first.
+    pub fn with<T>(target: &Target, context: &Context, work: impl FnOnce(Job) -> Result<T>) -> Result<T> {
         let started = Instant::now();
         let runner = Runner::new(target.container.as_deref(), &context.cache, context.offline, &context.cancel)?;
         let found = toolchain::locate(target.backend(), &target.toolkit, &runner, &context.cache)?;
         let plan = Plan::for_installation(target, found.as_ref(), &context.cache)?;
-        let outside = external::external_headers(&target.recipe)?;
+        crate::spec::rules::check_include_paths(&target.recipe)?;
         let origin = source::fetch(target, context)?;
-        let toolchain = Toolchain::prepare(target, found, runner, context)?;
+        let toolchain = &Toolchain::prepare(target, found, runner, context)?;
+        let tree = &source::prepare(&origin, target, context)?;
 
-        let recipe = serde_json::to_string(&target.recipe).map_err(std::io::Error::other)?;
-        let fixed = [
-            env!("CARGO_PKG_VERSION"),
-            &plan.package,
-            &recipe,
-            &outside,
-            &origin.label,
-            &origin.identity,
-            &toolchain.fingerprint,
-        ];
-        let patches = target.patches.iter().flat_map(|patch| [patch.name.as_str(), &patch.text]);
-        let inputs = digest::of_fields(fixed.into_iter().chain(patches));
-        Ok(Self { plan, origin, inputs, outside, toolchain, context, started })
+        let scratch = context.cache.scratch()?;
+        let folder = scratch.path();
+        toolchain.set_up_folder(folder)?;
+        // Relative, so that it holds on both sides of a container's mount.
+        let in_cache = tree.root.strip_prefix(context.cache.path()).unwrap_or(&tree.root);
+        fs_err::os::unix::fs::symlink(Path::new("../..").join(in_cache), folder.join("src"))?;
+        let observer = Observer::new(toolchain, folder, &context.cache)?;
+        let inputs = Inputs::declared(&origin, tree, toolchain, &observer)?;
+        work(Job { plan, inputs, tree, toolchain, observer, folder, context, started })
     }
 
-    pub fn run(&self) -> Result<Built> {
-        let (target, cache) = (self.toolchain.target, &self.context.cache);
+    pub fn run(&mut self) -> Result<Built> {
+        let (cache, events) = (&self.context.cache, &self.context.events);
         let store = Store::at(cache.area(Area::Steps));
-        if target.shard.is_some() {
+        if self.toolchain.target.shard.is_some() {
             self.make(&store)?;
-            return Ok(self.finished(Outcome::Shard));
+            return Ok(self.finished(Outcome::Shard, None));
         }
         // A second build of the same package waits, and then finds every step in the cache.
-        let lock = cache.lock(&format!("package-{}", self.inputs))?;
+        let declared = self.inputs.declared_digest();
+        let lock = cache.lock(&format!("package-{declared}"))?;
         if !lock.try_exclusive() {
-            self.context.events.status("waiting for another build of the same package");
+            events.status("waiting for another build of the same package");
         }
         let _only_builder = lock.exclusive(&self.context.cancel)?;
 
-        let note = format!("package-{}", digest::of_fields([&self.inputs, &this_program()]));
-        if let Some(sha256) =
-            cache.note(&note).filter(|known| digest::of_file(&self.plan.path).is_ok_and(|found| found == *known))
+        let key = digest::of_fields([declared, self.observer.tools(Role::Launcher), this_program()]);
+        if let Some(receipt) = store.load::<Receipt>(&key)
+            && digest::of_file(&self.plan.path).is_ok_and(|found| found == receipt.sha256)
+            && self.would_make(&receipt.manifest, &receipt.external)?
         {
-            package::write_checksum_file(&self.plan.path, &sha256)?;
-            return Ok(self.finished(Outcome::UpToDate));
+            receipt.warnings.iter().for_each(|warning| events.warn(warning));
+            package::write_checksum_file(&self.plan.path, &receipt.sha256)?;
+            return Ok(self.finished(Outcome::UpToDate, Some(receipt.manifest)));
         }
-        self.make(&store)?.iter().try_for_each(|sha256| cache.write_note(&note, sha256))?;
-        Ok(self.finished(Outcome::Made))
+        let receipt = self.make(&store)?;
+        receipt.iter().try_for_each(|receipt| store.keep(&key, receipt))?;
+        Ok(self.finished(Outcome::Made, receipt.map(|receipt| receipt.manifest)))
     }
 
-    pub fn finished(&self, outcome: Outcome) -> Built {
-        Built { package: self.plan.path.clone(), outcome, elapsed: self.started.elapsed() }
+    /// Whether a build now would have the inputs of the package with `manifest`, whose tools read `external`.
+    pub fn would_make(&mut self, manifest: &Manifest, external: &External) -> Result<bool> {
+        // Looking first spares reading the files that a stranger's package names.
+        Ok(manifest.declared_inputs == Some(self.inputs.declared_digest())
+            && manifest.inputs == self.inputs.with(external.observe_again(&mut self.observer)?).digest())
     }
 
-    /// Compiles with the steps in `store`, and gives the package's SHA-256 unless it is a shard.
-    pub fn make(&self, store: &Store) -> Result<Option<String>> {
-        let (context, toolchain, target) = (self.context, &self.toolchain, self.toolchain.target);
-        resources::require_disk(context.cache.path(), self.plan.estimate.disk_bytes, "this build")?;
+    pub fn finished(&self, outcome: Outcome, manifest: Option<Manifest>) -> Built {
+        let (package, files_read) = (self.plan.path.clone(), self.observer.host_files().into_iter().collect());
+        Built { package, outcome, elapsed: self.started.elapsed(), manifest: manifest.map(Box::new), files_read }
+    }
+
+    /// Compiles with the steps in `store`, and makes the package unless the target is a shard.
+    pub fn make(&mut self, store: &Store) -> Result<Option<Receipt>> {
+        let (context, toolchain, target) = (self.context, self.toolchain, self.toolchain.target);
+        let still_needed = self.plan.estimate.disk_bytes.saturating_sub(source::TREE_BYTES);
+        resources::require_disk(context.cache.path(), still_needed, "this build")?;
         if target.shard.is_none() {
             resources::require_disk(&target.out, self.plan.estimate.package_bytes, "the package")?;
             // Better to learn now than after the compilers have run.
-            crate::support::files::Partial::new(&self.plan.path)
-                .map_err(|error: Error| error.at("cannot write the package"))?;
+            Partial::new(&self.plan.path).map_err(|error| error.at("cannot write the package"))?;
         }
-        let tree = source::prepare(&self.origin, target, context)?;
-        let work = context.cache.scratch()?;
-        let log = context.cache.area(Area::Logs).join(format!("{}-{}.log", target.name, &self.inputs[..12]));
         context.events.status(format!("compiling {}", self.plan.package));
-        let compilation = Compilation::start(&tree, toolchain, &self.outside, store, work.path(), log, context)?;
+        let log = format!("{}-{}.log", target.name, &self.inputs.declared_digest()[..12]);
+        let schedule = ByCost { backend: target.backend(), context };
+        let compilers = digest::of_fields([Role::Host, Role::Device].map(|role| self.observer.tools(role)));
+        let ninja = Ninja::new(
+            toolchain,
+            &schedule,
+            compilers,
+            self.folder,
+            context.cache.area(Area::Logs).join(log),
+            context,
+        )?;
+        let compilation = Compilation::start(toolchain, &ninja)?;
+        let mut graph = Graph::new(toolchain, &ninja, &mut self.observer, store, context);
         if let Some(shard) = target.shard {
-            return compilation.shard(shard).map(|()| None);
+            return compilation.shard(shard, &mut graph).map(|()| None);
         }
-        let libraries = compilation.libraries()?;
-        let contents =
-            Contents { origin: &self.origin, tree: &tree, toolchain, libraries: &libraries, inputs: &self.inputs };
-        package::pack(&contents, &self.plan.path, work.path(), context).map(Some)
+        let libraries = compilation.libraries(&mut graph)?;
+        let journal = graph.into_journal();
+        let inputs = self.inputs.with(External::observe(&journal.reads, &mut self.observer)?);
+        self.observer.check_unchanged()?;
+        let contents = Contents { tree: self.tree, toolchain, libraries: &libraries, inputs: &inputs };
+        let (manifest, sha256) = package::pack(&contents, &self.plan.path, self.folder, context)?;
+        Ok(Some(Receipt { sha256, manifest, external: inputs.external, warnings: journal.warnings }))
     }
 }
 

@@ -42,16 +42,15 @@ impl Builder {
         })?;
         let mut context = self.context(std::slice::from_ref(&target))?;
         context.events = self.events.about(&target.name);
-        let job = Job::prepare(&target, &context)?;
-        if job.origin.identity != checksum {
-            return Err(Error::new(
-                ErrorKind::Source,
-                format!("the source is {}, not {checksum}", job.origin.identity),
-            )
-            .with_hint("pass the package's own source to --source"));
-        }
-        job.make(&Store::at(scratch.path().join("steps")))?;
-        let rebuilt = Package::open(&job.plan.path)?;
+        let rebuilt = Job::with(&target, &context, |mut job| {
+            let found = &job.inputs.source_checksum;
+            if *found != checksum {
+                return Err(Error::new(ErrorKind::Source, format!("the source is {found}, not {checksum}"))
+                    .with_hint("pass the package's own source to --source"));
+            }
+            job.make(&Store::at(scratch.path().join("steps")))?;
+            Package::open(&job.plan.path)
+        })?;
         let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
         let differences = differences(package.manifest(), rebuilt.manifest());
         Ok(Comparison { identical: original_sha256 == rebuilt_sha256, original_sha256, rebuilt_sha256, differences })
@@ -66,7 +65,7 @@ fn differences(original: &Manifest, rebuilt: &Manifest) -> Vec<String> {
     let files = paths.into_iter().filter(|path| original.files.get(*path) != rebuilt.files.get(*path));
     let mut lines: Vec<_> = tools.chain(files.map(|path| format!("{path} differs"))).collect();
     if lines.is_empty() && original != rebuilt {
-        lines.push(format!("only {} differs; the system's headers may have changed", Manifest::PATH));
+        lines.push(format!("only {} differs", Manifest::PATH));
     }
     lines
 }

@@ -1,14 +1,14 @@
 //! What a package is made of.
 
 use crate::compile::Libraries;
-use crate::source::{Origin, Tree};
+use crate::inputs::Inputs;
+use crate::source::Tree;
 use crate::toolchain::Toolchain;
 
 /// What the earlier stages gave.
 pub(crate) struct Contents<'a> {
-    pub origin: &'a Origin,
     pub tree: &'a Tree,
     pub toolchain: &'a Toolchain<'a>,
     pub libraries: &'a Libraries,
-    pub inputs: &'a str,
+    pub inputs: &'a Inputs,
 }

@@ -36,8 +36,12 @@ pub struct Manifest {
     pub needs_lapack: bool,
     /// Each tool's version.
     pub tools: BTreeMap<String, String>,
-    /// A digest of the recipe, the source and the tools: packages with the same have the same bytes.
+    /// A digest of the recipe, the source, the tools and every file that they read: packages with the same have
+    /// the same bytes.
     pub inputs: String,
+    /// The same without the files that the tools read, so it is known before a build. Release 0.1.0 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_inputs: Option<String>,
     /// Its libraries.
     pub libraries: Vec<Library>,
     /// What to link after the static libraries, as `-l` takes it.

@@ -2,16 +2,22 @@
 
 use std::path::Path;
 
-use super::{Contents, Package, archive, commit_with_checksum, stage};
+use super::{Contents, Manifest, Package, archive, commit_with_checksum, stage};
 use crate::Result;
 use crate::support::context::Context;
 use crate::support::digest;
 use crate::support::files::{self, Partial};
 
-/// Stages, packs and audits; only then does the tarball get its name. Returns its SHA-256.
-pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context: &Context) -> Result<String> {
+/// Stages, packs and audits; only then does the tarball get its name. Returns its manifest and SHA-256.
+pub(crate) fn pack(
+    contents: &Contents,
+    destination: &Path,
+    work: &Path,
+    context: &Context,
+) -> Result<(Manifest, String)> {
     let (target, stage) = (contents.toolchain.target, work.join("stage"));
     let manifest = stage::stage(contents, &stage)?;
+    contents.tree.check_unchanged()?;
     context.events.status("packing");
     destination.parent().into_iter().for_each(files::remove_abandoned);
     let mut partial = Partial::new(destination)?;
@@ -30,5 +36,5 @@ pub(crate) fn pack(contents: &Contents, destination: &Path, work: &Path, context
         context.events.warn(format!("replacing {}, which was built from other inputs", destination.display()));
     }
     commit_with_checksum(partial, &sha256)?;
-    Ok(sha256)
+    Ok((package.manifest, sha256))
 }

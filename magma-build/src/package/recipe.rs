@@ -5,11 +5,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Contents;
+use crate::inputs::External;
 use crate::spec::{Blas, Format, Patch, Recipe, Source, Target, Version};
 use crate::support::{digest, files, tarball};
 use crate::{Error, Result};
 
 const FOLDER: &str = "info/recipe";
+const INPUTS: &str = "inputs.json";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -30,21 +32,32 @@ fn numbered(position: usize, name: &str) -> String {
 }
 
 pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
-    let (target, folder) = (contents.toolchain.target, stage.join(FOLDER));
+    let (inputs, folder) = (contents.inputs, stage.join(FOLDER));
     let mut patches = Vec::new();
     for (position, patch) in contents.tree.patches.iter().enumerate() {
         patches.push(numbered(position, &patch.name));
         files::write(&folder.join("patches").join(&patches[position]), &patch.text)?;
     }
     let stored = Stored {
-        recipe: target.recipe.clone(),
-        toolkit: contents.toolchain.toolkit.version.series(),
-        format: target.format,
-        source: contents.origin.label.clone(),
-        source_checksum: contents.origin.identity.clone(),
+        recipe: inputs.recipe.clone(),
+        toolkit: inputs.toolkit,
+        format: inputs.format,
+        source: inputs.source.clone(),
+        source_checksum: inputs.source_checksum.clone(),
         patches,
     };
+    files::write_json(&folder.join(INPUTS), inputs)?;
     files::write_json(&folder.join("recipe.json"), &stored)
+}
+
+/// The files from outside the source that an unpacked package was built from. Release 0.1.0 did not record them.
+pub(crate) fn external_inputs(root: &Path) -> Option<External> {
+    #[derive(Deserialize)]
+    struct Recorded {
+        external: External,
+    }
+    let json = std::fs::read(root.join(FOLDER).join(INPUTS)).ok()?;
+    serde_json::from_slice(&json).ok().map(|recorded: Recorded| recorded.external)
 }
 
 /// The target that an unpacked package was built from, and its source's checksum.

@@ -38,8 +38,7 @@ fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
 }
 
 fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
-    let (toolchain, libraries) = (contents.toolchain, contents.libraries);
-    let (recipe, toolkit) = (&toolchain.target.recipe, toolchain.toolkit.version.series());
+    let (inputs, libraries, recipe) = (contents.inputs, contents.libraries, &contents.inputs.recipe);
     let record = |file: PathBuf| {
         let path = stage.join(&file);
         Ok((
@@ -51,14 +50,12 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         path: path.strip_prefix(stage).unwrap_or(path).display().to_string(),
         device_objects: *device_objects,
     };
-    let mut tools = toolchain.versions.clone();
-    tools.insert("magma-build".into(), env!("CARGO_PKG_VERSION").into());
     Ok(Manifest {
         format: Manifest::FORMAT,
-        name: toolchain.target.package_name(toolkit)?,
+        name: inputs.name.clone(),
         magma_version: recipe.magma_version.to_string(),
         backend: recipe.backend,
-        toolkit_version: toolkit.to_string(),
+        toolkit_version: inputs.toolkit.to_string(),
         archs: recipe.archs.clone(),
         build_number: recipe.build_number,
         routines: recipe.routines.clone(),
@@ -66,8 +63,9 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         openmp: recipe.openmp,
         blas: recipe.blas.clone(),
         needs_lapack: libraries.needs_lapack,
-        tools,
-        inputs: contents.inputs.to_owned(),
+        tools: inputs.tool_versions.clone(),
+        inputs: inputs.digest(),
+        declared_inputs: Some(inputs.declared_digest()),
         libraries: libraries.files.iter().map(library).collect(),
         link_libraries: [libraries.searched.as_slice(), &libraries.of_compiler].concat(),
         runtime_libraries: libraries.loaded.iter().cloned().collect(),

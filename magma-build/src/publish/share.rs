@@ -9,21 +9,38 @@ use super::{Remote, download, upload};
 use crate::support::context::Context;
 use crate::support::digest;
 use crate::support::files::{self, Partial};
-use crate::{Error, ErrorKind, Package, Result, package};
+use crate::{Error, ErrorKind, Manifest, Package, Result, package};
 
 enum Lookup {
     /// It is in the folder for packages now.
-    Taken,
+    Taken(Box<Manifest>),
     Missing,
     /// What has its name is not the package that is wanted.
     Unusable(Error),
 }
 
 /// The package that a target would make.
-pub(crate) struct Wanted<'a> {
-    pub name: &'a str,
-    pub path: &'a Path,
-    pub inputs: &'a str,
+pub(crate) trait Wanted {
+    type Built;
+
+    fn path(&self) -> &Path;
+
+    /// As its manifest will give them.
+    fn declared_inputs(&self) -> String;
+
+    /// Whether a package, which is unpacked in `unpacked`, has the inputs that a build would have now.
+    fn is(&mut self, manifest: &Manifest, unpacked: &Path) -> Result<bool>;
+
+    fn build(&mut self) -> Result<Self::Built>;
+}
+
+pub(crate) enum Shared<T> {
+    Taken(Box<Manifest>),
+    Built(T),
+}
+
+fn name_of(wanted: &impl Wanted) -> String {
+    wanted.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// A bucket in which jobs share what they build.
@@ -37,49 +54,52 @@ impl<'a> Share<'a> {
         Ok(Self { client: Client::new(remote, Transfer::new(&context.cancel, &context.events))?, context })
     }
 
-    /// Gives what `build` gave, or nothing if the package was downloaded instead.
-    pub fn take_or<T>(&self, wanted: &Wanted, build: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+    pub fn take_or_build<W: Wanted>(&self, wanted: &mut W) -> Result<Shared<W::Built>> {
         let Self { client, context } = self;
-        let name = wanted.name;
+        let name = &name_of(wanted);
         if !client.remote.publish {
-            match look_up(wanted, client, context)? {
-                Lookup::Taken => return Ok(None),
-                Lookup::Missing => context.events.status(format!("{} is not published", client.url(name))),
-                Lookup::Unusable(error) => context.events.warn(format!("{error}; building it here")),
+            match look_up(wanted, client, context) {
+                Ok(Lookup::Taken(manifest)) => return Ok(Shared::Taken(manifest)),
+                Ok(Lookup::Missing) => context.events.status(format!("{} is not published", client.url(name))),
+                Err(error) if error.kind() != ErrorKind::Network => return Err(error),
+                // A bucket that is only read saves time, so a build can do without it.
+                Ok(Lookup::Unusable(error)) | Err(error) => context.events.warn(format!("{error}; building it here")),
             }
-            return build().map(Some);
+            return wanted.build().map(Shared::Built);
         }
         // A name that is taken is refused before the compilers run, not after.
-        let take = || match look_up(wanted, client, context)? {
-            Lookup::Taken => Ok(true),
-            Lookup::Missing => Ok(false),
+        let take = |wanted: &mut W| match look_up(wanted, client, context)? {
+            Lookup::Taken(manifest) => Ok(Some(Shared::Taken(manifest))),
+            Lookup::Missing => Ok(None),
             Lookup::Unusable(error) => Err(error),
         };
         let (mut lease, mut is_waiting) = (Lease::on(name, client), false);
-        while !take()? {
+        loop {
+            if let Some(taken) = take(wanted)? {
+                return Ok(taken);
+            }
             if lease.try_take()? {
                 // The last holder may have finished since the look above.
-                return lease.hold(|| if take()? { Ok(None) } else { self.build_and_publish(wanted, build).map(Some) });
+                return lease.hold(|| take(wanted)?.map_or_else(|| self.build_and_publish(wanted), Ok));
             }
             if !std::mem::replace(&mut is_waiting, true) {
                 context.events.status(format!("waiting for another job, which is building {}", client.url(name)));
             }
             transfer::sleep(lease.poll(), &context.cancel)?;
         }
-        Ok(None)
     }
 
-    fn build_and_publish<T>(&self, wanted: &Wanted, build: impl FnOnce() -> Result<T>) -> Result<T> {
-        let built = build()?;
-        let package = Package::open(wanted.path)?;
+    fn build_and_publish<W: Wanted>(&self, wanted: &mut W) -> Result<Shared<W::Built>> {
+        let built = wanted.build()?;
+        let package = Package::open(wanted.path())?;
         upload::publish(&self.client, &package, &package.sha256()?, false)
-            .map_err(|error| error.at(format!("{} is built, but not published", wanted.path.display())))?;
-        Ok(built)
+            .map_err(|error| error.at(format!("{} is built, but not published", wanted.path().display())))?;
+        Ok(Shared::Built(built))
     }
 }
 
-fn look_up(wanted: &Wanted, client: &Client, context: &Context) -> Result<Lookup> {
-    let Wanted { name, path, .. } = *wanted;
+fn look_up(wanted: &mut impl Wanted, client: &Client, context: &Context) -> Result<Lookup> {
+    let (name, path) = (&name_of(wanted), &wanted.path().to_owned());
     let checksum = format!("{name}.sha256");
     let reply = client.get(&checksum, &Request::new("GET"))?;
     if reply.status == 403 && client.is_anonymous() {
@@ -89,7 +109,7 @@ fn look_up(wanted: &Wanted, client: &Client, context: &Context) -> Result<Lookup
     let published = client.found(&checksum, reply)?;
     let Some(object) = client.head(name)? else { return Ok(Lookup::Missing) };
     let other_inputs = || Ok(Lookup::Unusable(upload::taken(client, name, "was built from other inputs")));
-    if object.header(upload::INPUTS_HEADER).is_some_and(|inputs| inputs != wanted.inputs) {
+    if object.header(upload::DECLARED_INPUTS_HEADER).is_some_and(|inputs| inputs != wanted.declared_inputs()) {
         return other_inputs();
     }
     let Some(published) = published else { return Ok(Lookup::Missing) };
@@ -102,14 +122,14 @@ fn look_up(wanted: &Wanted, client: &Client, context: &Context) -> Result<Lookup
         context.events.status(format!("downloading {}", client.url(name)));
         client.download(name, partial.path())?;
     }
-    match audit(if is_here { path } else { partial.path() }, &sha256, context) {
-        Ok(inputs) if inputs.as_deref() != Some(wanted.inputs) => return other_inputs(),
-        Ok(_) => {}
+    let manifest = match audit(if is_here { path } else { partial.path() }, &sha256, wanted, context) {
+        Ok(Some(manifest)) => manifest,
+        Ok(None) => return other_inputs(),
         Err(error) if error.kind() == ErrorKind::Audit => {
             return Ok(Lookup::Unusable(upload::taken(client, name, &format!("is damaged: {error}"))));
         }
         Err(error) => return Err(error),
-    }
+    };
     if is_here {
         package::write_checksum_file(path, &sha256)?;
     } else {
@@ -118,15 +138,17 @@ fn look_up(wanted: &Wanted, client: &Client, context: &Context) -> Result<Lookup
         }
         package::commit_with_checksum(partial, &sha256)?;
     }
-    Ok(Lookup::Taken)
+    Ok(Lookup::Taken(Box::new(manifest)))
 }
 
-/// The `inputs` of a sound package; nothing for a tarball that has no manifest.
-fn audit(file: &Path, sha256: &str, context: &Context) -> Result<Option<String>> {
+/// The manifest of a sound package, if it is the one that is wanted.
+fn audit(file: &Path, sha256: &str, wanted: &mut impl Wanted, context: &Context) -> Result<Option<Manifest>> {
     if digest::of_file(file)? != sha256 {
         return Err(Error::audit("it does not have the SHA-256 that is published beside it"));
     }
     let Some(package) = Package::with_manifest(file, &context.cancel)? else { return Ok(None) };
-    package.unpack_and_audit(&context.cache.scratch()?.path().join("package"), &[], &context.cancel)?;
-    Ok(Some(package.manifest().inputs.clone()))
+    let scratch = context.cache.scratch()?;
+    let unpacked = scratch.path().join("package");
+    package.unpack_and_audit(&unpacked, &[], &context.cancel)?;
+    Ok(wanted.is(package.manifest(), &unpacked)?.then(|| package.manifest().clone()))
 }

@@ -12,8 +12,9 @@ use crate::support::digest;
 use crate::support::event::Events;
 use crate::{Cancel, Error, ErrorKind, Package, Result, package};
 
-/// The header that gives the manifest's `inputs` without a download.
-pub(super) const INPUTS_HEADER: &str = "x-amz-meta-inputs";
+/// The headers that give the manifest's `inputs` and `declared_inputs` without a download.
+const INPUTS_HEADER: &str = "x-amz-meta-inputs";
+pub(super) const DECLARED_INPUTS_HEADER: &str = "x-amz-meta-declared-inputs";
 
 /// What became of a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -111,8 +112,10 @@ pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: b
     let acl = || client.remote.acl.iter().map(|acl| ("x-amz-acl", acl.clone()));
     if !is_sent {
         client.transfer.events.status(format!("uploading {}", client.url(name)));
-        let inputs = Some(package.manifest().inputs.clone()).filter(|inputs| digest::is_hex(inputs, 64));
-        let headers = acl().chain(inputs.map(|inputs| (INPUTS_HEADER, inputs))).collect();
+        let manifest = package.manifest();
+        let declared = manifest.declared_inputs.clone().unwrap_or_default();
+        let inputs = [(INPUTS_HEADER, manifest.inputs.clone()), (DECLARED_INPUTS_HEADER, declared)];
+        let headers = acl().chain(inputs.into_iter().filter(|(_, inputs)| digest::is_hex(inputs, 64))).collect();
         client.send_file(name, package.path(), sha256, headers)?;
     }
     client.write(&checksum, line.as_bytes(), acl().collect())?;

@@ -16,15 +16,30 @@ pub(crate) use fetch::{Origin, fetch};
 use crate::spec::{Patch, Target, Version, rules};
 use crate::support::cache::{Area, Lock};
 use crate::support::context::Context;
-use crate::support::{digest, files};
+use crate::support::{digest, files, resources};
 use crate::{Error, ErrorKind, Result};
+
+/// About what a release takes, unpacked.
+pub(crate) const TREE_BYTES: u64 = 80_000_000;
 
 /// A patched source tree in the cache, which is not pruned while this lives.
 pub(crate) struct Tree {
     pub root: PathBuf,
     /// The patches that were applied, in order.
     pub patches: Vec<Patch>,
+    digest: String,
     _in_use: Lock,
+}
+
+impl Tree {
+    /// Fails if a file in it was edited since it was checked.
+    pub fn check_unchanged(&self) -> Result<()> {
+        if digest::of_folder(&self.root)? == self.digest {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Source, format!("{} changed while the build ran", self.root.display()))
+            .with_hint("run the same command again; to change MAGMA, use --patch or --source"))
+    }
 }
 
 /// What is stored beside a tree.
@@ -77,7 +92,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
             applied.push(patch.clone());
         }
     }
-    Ok(Tree { root, patches: applied, _in_use: in_use })
+    Ok(Tree { root, patches: applied, digest: fingerprint.digest, _in_use: in_use })
 }
 
 fn make(
@@ -87,6 +102,7 @@ fn make(
     folder: &std::path::Path,
     context: &Context,
 ) -> Result<Fingerprint> {
+    resources::require_disk(folder, TREE_BYTES, "the source")?;
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
     unpack::unpack(&origin.path, &root, &context.cancel)?;

@@ -1,6 +1,6 @@
 //! What may be combined: architectures, toolkits, releases and flags.
 
-use super::{Arch, Source, Target, Version};
+use super::{Arch, Recipe, Source, Target, Version};
 use crate::spec::data::{GPUS, MAGMA};
 use crate::support::text;
 use crate::{Error, Result};
@@ -116,4 +116,19 @@ pub(super) fn check_flag(flag: &str) -> Result<()> {
         "-fno-pic" | "-fno-PIC" | "-fPIE" | "-fpie" => refuse("the libraries are always position-independent"),
         _ => Ok(()),
     }
+}
+
+/// The compilers run in a folder of their own, where a relative path would name nothing of the user's.
+pub(crate) fn check_include_paths(recipe: &Recipe) -> Result<()> {
+    let flags: Vec<_> = recipe.cxx_flags.iter().chain(&recipe.device_flags).map(String::as_str).collect();
+    for (position, flag) in flags.iter().enumerate() {
+        let takes_path = ["-I", "-isystem", "-iquote", "-include", "@"];
+        let Some(joined) = takes_path.iter().find_map(|name| flag.strip_prefix(name)) else { continue };
+        let path = if joined.is_empty() { flags.get(position + 1).copied().unwrap_or_default() } else { joined };
+        if !path.trim_start_matches('=').starts_with('/') {
+            return Err(Error::usage(format!("the flag {flag} names the relative path {path}"))
+                .with_hint("the compilers run in a folder of their own, so give an absolute path"));
+        }
+    }
+    Ok(())
 }

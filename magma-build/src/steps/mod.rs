@@ -1,5 +1,9 @@
-//! Steps, their keys, and the CMake project that runs them.
+//! Steps, their keys, their store, and the CMake project that runs them.
 
-pub(crate) mod diagnose;
+mod depfile;
+mod diagnose;
+pub(crate) mod graph;
 pub(crate) mod ninja;
+mod records;
+pub(crate) mod schedule;
 pub(crate) mod step;

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::diagnose::{Failure, blame_disk, diagnose};
+use super::schedule::Schedule;
 use super::step::Step;
 use super::step::display;
-use crate::estimate::order::{longest_first, turns};
-use crate::estimate::progress::Progress;
 use crate::support::context::Context;
 use crate::support::files;
 use crate::support::shell::words;
@@ -25,6 +24,9 @@ const PROJECT: [(&str, &str); 3] = [
 pub(crate) struct Ninja<'a> {
     toolchain: &'a Toolchain<'a>,
     tools: BuildTools,
+    schedule: &'a dyn Schedule,
+    /// Stands for the compilers in a compiler cache's own keys.
+    compilers: String,
     folder: &'a Path,
     log_path: PathBuf,
     log: fs_err::File,
@@ -58,14 +60,33 @@ impl Finished {
 impl<'a> Ninja<'a> {
     pub fn new(
         toolchain: &'a Toolchain<'a>,
-        tools: BuildTools,
+        schedule: &'a dyn Schedule,
+        compilers: String,
         folder: &'a Path,
         log_path: PathBuf,
         context: &'a Context,
     ) -> Result<Self> {
+        let tools = BuildTools::prepare(&toolchain.runner, context)?;
         PROJECT.iter().try_for_each(|(path, text)| files::write(&folder.join(path), text))?;
         files::create_parent(&log_path)?;
-        Ok(Self { toolchain, tools, folder, log: fs_err::File::create(&log_path)?, log_path, context })
+        Ok(Self {
+            toolchain,
+            tools,
+            schedule,
+            compilers,
+            folder,
+            log: fs_err::File::create(&log_path)?,
+            log_path,
+            context,
+        })
+    }
+
+    pub fn folder(&self) -> &'a Path {
+        self.folder
+    }
+
+    pub fn schedule(&self) -> &'a dyn Schedule {
+        self.schedule
     }
 
     fn cmake(&self, args: &[String]) -> Result<()> {
@@ -84,24 +105,26 @@ impl<'a> Ninja<'a> {
         Ok(fs_err::read_to_string(self.folder.join("sources.txt"))?)
     }
 
-    /// Runs `steps`, and tells `on_done` of each that succeeds. After a compiler is killed, the
+    /// Runs `steps`, and tells `on_done` of each that succeeds, and what it printed. After a compiler is killed, the
     /// rest is run again with fewer jobs.
-    pub fn run(&self, steps: &[Step], mut on_done: impl FnMut(&Step) -> Result<()>) -> Result<()> {
+    pub fn run(&self, steps: &[Step], mut on_done: impl FnMut(&Step, &str) -> Result<()>) -> Result<()> {
         if steps.is_empty() {
             return Ok(());
         }
-        let mut progress = Progress::start(steps, self.toolchain.target.backend(), self.context);
+        let mut progress = self.schedule.track(steps);
         let mut left: BTreeSet<_> = (0..steps.len()).collect();
         let mut jobs = self.context.jobs.size();
         let mut is_last_try = false;
         loop {
-            let order = longest_first(steps, &left);
-            let ranked: Vec<_> = order.iter().map(|position| &steps[*position]).collect();
-            self.configure(&ranked, jobs)?;
-            let failure = self.build(&ranked, jobs, &mut |rank, cpu| {
-                left.remove(&order[rank]);
+            let (positions, remaining): (Vec<_>, Vec<_>) =
+                left.iter().map(|&position| (position, &steps[position])).unzip();
+            let (order, waits): (Vec<_>, Vec<_>) = self.schedule.order(&remaining, jobs).into_iter().unzip();
+            let ranked: Vec<_> = order.iter().map(|position| remaining[*position]).collect();
+            self.configure(&ranked, &waits)?;
+            let failure = self.build(&ranked, jobs, &mut |rank, cpu, output| {
+                left.remove(&positions[order[rank]]);
                 progress.advance(ranked[rank], cpu);
-                on_done(ranked[rank])
+                on_done(ranked[rank], output)
             })?;
             match failure {
                 // A compiler cache's hits say nothing of the machine's speed.
@@ -119,17 +142,17 @@ impl<'a> Ninja<'a> {
         }
     }
 
-    fn configure(&self, steps: &[&Step], jobs: usize) -> Result<()> {
+    fn configure(&self, steps: &[&Step], waits: &[Option<String>]) -> Result<()> {
         files::remove_folder(&self.folder.join("steps"))?;
         let made_here: BTreeSet<_> = steps.iter().flat_map(|step| &step.outputs).collect();
-        let (turns, mut declarations) = (turns(steps, jobs), String::new());
+        let mut declarations = String::new();
         for (rank, step) in steps.iter().enumerate() {
             let id = step_name(rank);
             files::write(&self.folder.join(format!("steps/{id}.sh")), &step.script)?;
             // One that is there already, from the cache or from a failed run, must not look done.
             step.outputs.iter().for_each(|output| drop(std::fs::remove_file(self.folder.join(output))));
             let inputs = step.inputs.iter().filter(|input| made_here.contains(input));
-            let inputs = crate::support::text::join(inputs.chain(turns.get(&step.file).copied()), " ");
+            let inputs = crate::support::text::join(inputs.chain(&waits[rank]), " ");
             declarations += &format!("magma_step({id} OUTPUTS {} INPUTS {inputs})\n", step.outputs.join(" "));
         }
         files::write(&self.folder.join("steps/all.cmake"), declarations)?;
@@ -148,13 +171,17 @@ impl<'a> Ninja<'a> {
         &self,
         steps: &[&Step],
         jobs: usize,
-        on_done: &mut dyn FnMut(usize, Duration) -> Result<()>,
+        on_done: &mut dyn FnMut(usize, Duration, &str) -> Result<()>,
     ) -> Result<Option<Failure>> {
         let (pool, runner) = (&self.context.jobs, &self.toolchain.runner);
         // Ninja runs one job without asking the jobserver, so that one's slot is held here.
         let shares_pool = self.tools.ninja_has_jobserver() && jobs == pool.size();
         let slots = pool.up_to(if shares_pool { 1 } else { jobs }, &self.context.cancel)?;
         let ninja = self.toolchain.tool_in(self.folder, &words![self.tools.ninja.path.display()]);
+        // A compiler cache must not answer from its own lists of headers, which miss new files, nor from its own
+        // idea of the compiler, which misses the programs that a driver starts.
+        let ninja = ninja.env("CCACHE_NODIRECT", "1").env("CCACHE_COMPILERCHECK", format!("string:{}", self.compilers));
+        let ninja = ninja.env("SCCACHE_DIRECT", "false").env("SCCACHE_C_CUSTOM_CACHE_BUSTER", &self.compilers);
         let ninja = match shares_pool {
             true => ninja.env("MAKEFLAGS", format!("-j{jobs} --jobserver-auth=fifo:{}", self.jobserver_link()?)),
             false => ninja.arg(format!("-j{}", slots.count)),
@@ -190,7 +217,7 @@ impl<'a> Ninja<'a> {
                 wall,
                 cpu,
             });
-            on_done(finished.id, cpu)
+            on_done(finished.id, cpu, &output)
         })?;
         if output.status.success() || failure.is_some() {
             return Ok(failure);

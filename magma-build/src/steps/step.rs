@@ -1,10 +1,16 @@
-//! A step: a few commands whose outputs depend only on their text and their inputs' content.
+//! A step: a few commands whose outputs depend only on their text, the tools and the files that they read.
 
+use std::path::Path;
+
+use crate::Result;
+use crate::inputs::Role;
 use crate::support::shell::Script;
 
 /// What a step does, which decides what it is expected to cost.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum StepKind {
+    /// Finds out whether a shortcut may be taken. If it leaves no list of what it read, the answer is no.
+    Evidence,
     /// Precompiles a header. The result is large and quick to make, so it is never cached.
     Header,
     Host,
@@ -39,36 +45,42 @@ impl StepKind {
     }
 }
 
+/// Work that this process does after a step's script, in the build folder: it checks or makes the outputs.
+pub(crate) type Finish = fn(&Step, &Path) -> Result<()>;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Step {
     pub kind: StepKind,
+    pub role: Role,
     /// The file that it works on.
     pub file: String,
-    /// Whether `file` and what that includes are inputs.
-    pub reads_source: bool,
     pub action: String,
     pub script: String,
     /// Outputs of other steps.
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
-    /// A step that would make one of the outputs with the same bytes, and whose key that one takes.
+    /// Where the script leaves the list of what it read. A step without one reads only its `inputs`.
+    pub depfile: Option<String>,
+    /// The digest of the files that it reads through a precompiled header, which its own list leaves out.
+    pub evidence: String,
+    pub finish: Option<Finish>,
+    /// A step that would make one of the outputs with the same bytes, and which is recorded as having run too.
     pub equivalent: Option<Box<Step>>,
 }
 
 impl Step {
-    pub fn new(kind: StepKind, file: &str, action: impl ToString, script: Script) -> Self {
-        let reads_source = kind == StepKind::Header;
-        let (inputs, outputs) = (Vec::new(), Vec::new());
-        Self {
-            kind,
-            file: file.to_owned(),
-            reads_source,
-            action: action.to_string(),
-            script: script.0,
-            inputs,
-            outputs,
-            equivalent: None,
-        }
+    pub fn new(kind: StepKind, role: Role, file: &str, action: impl ToString, script: Script) -> Self {
+        let (file, action, script) = (file.to_owned(), action.to_string(), script.0);
+        let (inputs, outputs, depfile, evidence, finish, equivalent) = Default::default();
+        Self { kind, role, file, action, script, inputs, outputs, depfile, evidence, finish, equivalent }
+    }
+
+    pub fn reporting(self, depfile: &str) -> Self {
+        Self { depfile: Some(depfile.to_owned()), ..self }
+    }
+
+    pub fn finishing(self, finish: Finish) -> Self {
+        Self { finish: Some(finish), ..self }
     }
 
     pub fn needing(mut self, inputs: impl IntoIterator<Item = String>) -> Self {

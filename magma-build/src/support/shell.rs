@@ -9,6 +9,12 @@ impl Script {
         Self::default().then(command)
     }
 
+    /// Runs `commands` in silence and succeeds. If one of them fails, `result` is deleted.
+    pub fn attempt(commands: &[Vec<String>], result: &str) -> Self {
+        let all = crate::support::text::join(commands.iter().map(|command| Self::quote(command)), " && ");
+        Self::default().then_shell(&format!("{{ {all}; }} >/dev/null 2>&1 || rm -f {}", Self::quote(&[result])))
+    }
+
     pub fn then(self, command: &[impl AsRef<str>]) -> Self {
         self.then_shell(&Self::quote(command))
     }

@@ -27,18 +27,22 @@ impl Toolchain<'_> {
         ]
     }
 
-    /// What the target's options add for host files alone.
-    pub(super) fn host_options(&self) -> Vec<String> {
-        let recipe = &self.target.recipe;
-        words![..self.lapack.compile_flags(), ..recipe.openmp.then_some("-fopenmp"), ..&recipe.cxx_flags]
-    }
-
-    pub(super) fn plain_host_flags(&self, sparse: bool) -> Vec<String> {
-        words!["-std=c++14", "-fPIC", ..self.common_flags(sparse)]
+    /// gcc would otherwise report a system header by where its links lead, and a changed link would go unseen.
+    fn exact_paths(&self) -> Option<&'static str> {
+        self.host_is_gcc().then_some("-fno-canonical-system-headers")
     }
 
     pub fn host_flags(&self, sparse: bool) -> Vec<String> {
-        [self.plain_host_flags(sparse), self.host_options()].concat()
+        let recipe = &self.target.recipe;
+        words![
+            "-std=c++14",
+            "-fPIC",
+            ..self.exact_paths(),
+            ..self.common_flags(sparse),
+            ..self.lapack.compile_flags(),
+            ..recipe.openmp.then_some("-fopenmp"),
+            ..&recipe.cxx_flags
+        ]
     }
 
     /// The driver of the compiler for kernel files.
@@ -47,7 +51,8 @@ impl Toolchain<'_> {
     }
 
     pub fn device_flags(&self, source: &str, sparse: bool) -> Vec<String> {
-        let flags = self.vendor.device_flags(&self.cxx(), source, self.common_flags(sparse));
+        let flags =
+            self.vendor.device_flags(&words![self.cxx(), ..self.exact_paths()], source, self.common_flags(sparse));
         words![..flags, ..&self.target.recipe.device_flags]
     }
 }

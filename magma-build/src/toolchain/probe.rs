@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 const KERNEL: &str = "kernel.cu";
 const HEADERS: &str = "headers.cpp";
 
-/// Sets the toolchain's host compiler to the first of `compilers` that works, and its fingerprint.
+/// Sets the toolchain's host compiler to the first of `compilers` that works.
 fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Context) -> Result<()> {
     if let Some(launcher) = &toolchain.target.launcher
         && toolchain.runner.which(&[launcher])?.is_empty()
@@ -57,13 +57,6 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
 }
 
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
-    let preprocess = |flags: Vec<String>| {
-        let command = words![toolchain.cxx(), ..flags, "-E", "-P", "-dD", HEADERS];
-        require(toolchain, &command, folder, context).map(|output| output.stdout)
-    };
-    let headers = preprocess(toolchain.plain_host_flags(false))?;
-    let host_headers =
-        if toolchain.host_options().is_empty() { String::new() } else { preprocess(toolchain.host_flags(false))? };
     let binutils = toolchain.runner.require(&Tool::new("objcopy").arg("--version"), "objcopy")?;
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));
@@ -73,22 +66,24 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
         ("binutils".to_owned(), binutils.lines().next().unwrap_or_default().to_owned()),
     ]
     .into();
-    let support = toolchain.support_files();
-    let support = support.iter().map(|(_, content)| content);
-    toolchain.kernel_fingerprint = digest::of_fields(toolchain.versions.values().chain([&headers]).chain(support));
-    toolchain.fingerprint = digest::of_fields([&toolchain.kernel_fingerprint, &host_headers]);
-
     let kernel = words![
         toolchain.device_compiler(),
         ..toolchain.device_flags(KERNEL, false),
         ..toolchain.vendor.probe_archs(toolchain.target.archs()),
         ..["-c", KERNEL, "-o", "kernel.o"],
     ];
-    let note = format!("probe-{}", digest::of_fields(kernel.iter().chain([&toolchain.kernel_fingerprint])));
-    if context.cache.note(&note).is_none() {
+    let headers = words![toolchain.cxx(), ..toolchain.host_flags(false), "-E", HEADERS, "-o", "/dev/null"];
+    // A note that is out of date only makes a fault show later, in the step that meets it.
+    let note =
+        |command: &[String]| format!("probe-{}", digest::of_fields(command.iter().chain(toolchain.versions.values())));
+    let untried: Vec<_> =
+        [headers, kernel].into_iter().filter(|command| context.cache.note(&note(command)).is_none()).collect();
+    if !untried.is_empty() {
         context.events.status(format!("checking {}", describe(toolchain)));
-        require(toolchain, &kernel, folder, context)?;
-        context.cache.write_note(&note, "passed")?;
+    }
+    for command in untried {
+        require(toolchain, &command, folder, context)?;
+        context.cache.write_note(&note(&command), "passed")?;
     }
     Ok(())
 }
@@ -135,9 +130,8 @@ impl<'a> Toolchain<'a> {
         rules::check(target, Some(toolkit.version))?;
         vendor.check_archs(target, &toolkit, &runner)?;
         let lapack = Lapack::find(target, &runner, context)?;
-        let (host, (versions, fingerprint, kernel_fingerprint)) = (compilers[0].clone(), Default::default());
-        let mut toolchain =
-            Self { target, runner, vendor, toolkit, host, lapack, versions, fingerprint, kernel_fingerprint };
+        let (host, versions) = (compilers[0].clone(), Default::default());
+        let mut toolchain = Self { target, runner, vendor, toolkit, host, lapack, versions };
         prove(&mut toolchain, &compilers, context)?;
         Ok(toolchain)
     }

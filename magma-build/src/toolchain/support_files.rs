@@ -1,17 +1,14 @@
 //! The links and the generated files that a build folder holds beside MAGMA's source.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Toolchain, vendor};
 use crate::Result;
 use crate::spec::{Recipe, Version};
 use crate::support::{files, text};
 
-/// What most host-only files begin with.
-pub(crate) const HOST_PRELUDE: &str = "config/host.h";
 /// Stands where the device code will go, so that a kernel file's host object needs none of it.
 pub(crate) const PLACEHOLDER: &str = "config/placeholder";
-const SUPPORT_FILES: &[(&str, &str)] = &[(HOST_PRELUDE, "#include \"magma_internal.h\"\n"), (PLACEHOLDER, "no code\n")];
 
 /// The text of `magma_config.h`, with `more` after what every build defines.
 fn definitions(recipe: &Recipe, more: &str) -> String {
@@ -21,23 +18,23 @@ fn definitions(recipe: &Recipe, more: &str) -> String {
 }
 
 impl Toolchain<'_> {
-    /// Links the tools into a build folder and writes their support files there, so that every
-    /// command can use relative paths.
-    pub fn set_up_folder(&self, folder: &Path) -> Result<()> {
+    /// The build folder's links to the tools, through which every command can use relative paths.
+    pub fn links(&self) -> Vec<(&'static str, PathBuf)> {
         let toolkit = &self.toolkit;
         let links = [("toolkit", &toolkit.root), ("toolkit-include", &toolkit.include), ("toolkit-lib", &toolkit.lib)];
         let llvm = toolkit.llvm.iter().map(|folder| ("toolkit-llvm", folder));
-        for (name, original) in links.into_iter().chain(llvm).chain(self.lapack.links()) {
+        links.into_iter().chain(llvm).chain(self.lapack.links()).map(|(name, path)| (name, path.clone())).collect()
+    }
+
+    /// Makes the links, and the generated files. None of those depends on the architecture list.
+    pub fn set_up_folder(&self, folder: &Path) -> Result<()> {
+        for (name, original) in self.links() {
             fs_err::os::unix::fs::symlink(original, folder.join(name))?;
         }
         fs_err::create_dir_all(folder.join("tmp"))?;
-        Ok(self.support_files().iter().try_for_each(|(path, content)| files::write(&folder.join(path), content))?)
-    }
-
-    /// None of these depends on the architecture list.
-    pub fn support_files(&self) -> Vec<(&'static str, String)> {
-        let fixed = SUPPORT_FILES.iter().chain(self.vendor.support_files());
-        fixed.map(|(path, content)| (*path, (*content).to_owned())).chain([self.build_config_header()]).collect()
+        let own = [(PLACEHOLDER, "no code\n".to_owned()), self.build_config_header()];
+        let mut all = own.into_iter().chain(self.vendor.support_files(self.toolkit.version));
+        Ok(all.try_for_each(|(path, content)| files::write(&folder.join(path), content))?)
     }
 
     fn build_config_header(&self) -> (&'static str, String) {

@@ -20,10 +20,6 @@ pub(crate) struct Toolchain<'a> {
     pub lapack: Lapack,
     /// Each tool's version, for the manifest.
     pub versions: BTreeMap<String, String>,
-    /// Stands for the tools and their headers in cache keys; the same in any folder.
-    pub fingerprint: String,
-    /// The same for kernel files, which never see the flags for host files.
-    pub kernel_fingerprint: String,
 }
 
 impl Toolchain<'_> {
@@ -41,6 +37,10 @@ impl Toolchain<'_> {
         if self.target.launcher.is_some() { tool } else { tool.env("TMPDIR", "tmp") }
     }
 
+    pub fn host_is_gcc(&self) -> bool {
+        self.versions.get("c++").is_some_and(|version| version.starts_with("gcc ("))
+    }
+
     pub fn cxx(&self) -> String {
         self.host.path.to_string_lossy().into_owned()
     }
@@ -53,8 +53,8 @@ impl Toolchain<'_> {
         vec![launcher.clone(), lasting.unwrap_or_else(|| tool.to_owned())]
     }
 
-    /// A step's commands as they go into its key: the fingerprint stands for the tools, wherever
-    /// they are installed.
+    /// A step's commands as they go into its key: the tools' digests stand for them, wherever they are
+    /// installed.
     pub fn without_locations(&self, script: &str) -> String {
         script
             .replace(&self.cxx(), "c++")

@@ -44,6 +44,17 @@ pub(crate) struct Facts {
     pub how_to_get: &'static str,
 }
 
+/// How to learn what some tools consist of.
+#[derive(Default)]
+pub(crate) struct ToolQuery {
+    /// Commands that make a driver print the commands that it would run, and its search path.
+    pub commands: Vec<Vec<String>>,
+    /// The programs that the steps start themselves.
+    pub programs: Vec<String>,
+    /// The user's flags, which may name files.
+    pub flags: Vec<String>,
+}
+
 pub(crate) trait Vendor: Sync {
     fn facts(&self) -> &'static Facts;
 
@@ -77,10 +88,16 @@ pub(crate) trait Vendor: Sync {
     }
 
     /// Files that the steps expect in the build folder, besides the configuration header.
-    fn support_files(&self) -> &'static [(&'static str, &'static str)];
+    fn support_files(&self, _toolkit: Version) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 
-    /// The flags for the kernel file `source`, around `common`, which every compiler gets.
-    fn device_flags(&self, cxx: &str, source: &str, common: Vec<String>) -> Vec<String>;
+    /// How to learn what `compile`, the driver with its flags, would start. `empty` is a file to try it on.
+    fn tool_query(&self, compile: &[String], cxx: &str, empty: &str) -> ToolQuery;
+
+    /// The flags for the kernel file `source`, around `common`, which every compiler gets. `cxx` is the host
+    /// compiler, with the flags that it needs.
+    fn device_flags(&self, cxx: &[String], source: &str, common: Vec<String>) -> Vec<String>;
 
     /// The flags that choose what the probe compiles for.
     fn probe_archs(&self, archs: &[Arch]) -> Vec<String>;

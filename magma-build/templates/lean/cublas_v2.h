@@ -1,3 +1,6 @@
 #pragma once
 #include <cuComplex.h>
+extern "C" {
+struct cublasContext;
 typedef struct cublasContext* cublasHandle_t;
+}

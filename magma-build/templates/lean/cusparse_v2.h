@@ -1,2 +1,5 @@
 #pragma once
+extern "C" {
+struct cusparseContext;
 typedef struct cusparseContext* cusparseHandle_t;
+}

@@ -1,4 +1,4 @@
-// The headers from outside MAGMA that its sources use. Their text is part of every cache key.
+// The headers from outside MAGMA that its sources use.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>

@@ -1,4 +1,4 @@
-//! The outputs of compile steps, each under the digest of all that went into it.
+//! Compressed and checksummed files, by key.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -23,11 +23,26 @@ impl Store {
     }
 
     pub fn save(&self, key: &str, file: &Path) -> Result<()> {
+        self.write(key, fs_err::File::open(file)?)
+    }
+
+    pub fn keep(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
+        self.write(key, serde_json::to_vec(value).map_err(io::Error::other)?.as_slice())
+    }
+
+    /// What [`keep`](Self::keep) was given, unless it is missing or damaged.
+    pub fn load<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let mut json = Vec::new();
+        decode(&std::fs::File::open(self.entry(key)).ok()?, key, &mut json).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+
+    fn write(&self, key: &str, mut content: impl Read) -> Result<()> {
         let mut partial = Partial::new(&self.entry(key))?;
         let mut encoder = zstd::Encoder::new(partial.writer(), 3)?;
         encoder.include_checksum(true)?;
         encoder.write_all(key.as_bytes())?;
-        io::copy(&mut fs_err::File::open(file)?, &mut encoder)?;
+        io::copy(&mut content, &mut encoder)?;
         encoder.finish()?;
         partial.commit()
     }
@@ -36,12 +51,8 @@ impl Store {
     pub fn restore(&self, key: &str, file: &Path, on_damage: impl FnOnce()) -> Result<bool> {
         let Ok(entry) = std::fs::File::open(self.entry(key)) else { return Ok(false) };
         files::create_parent(file)?;
-        match decode(&entry, key, file) {
-            Ok(()) => {
-                // Pruning goes by last use.
-                let _ = entry.set_modified(SystemTime::now());
-                Ok(true)
-            }
+        match decode(&entry, key, &mut fs_err::File::create(file)?) {
+            Ok(()) => Ok(true),
             Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(error.into()),
             Err(_) => {
                 on_damage();
@@ -52,12 +63,14 @@ impl Store {
     }
 }
 
-fn decode(entry: &std::fs::File, key: &str, file: &Path) -> io::Result<()> {
+fn decode(entry: &std::fs::File, key: &str, into: &mut impl Write) -> io::Result<()> {
+    // Pruning goes by last use.
+    let _ = entry.set_modified(SystemTime::now());
     let mut decoder = zstd::Decoder::new(entry)?;
     let mut stored_key = vec![0; key.len()];
     decoder.read_exact(&mut stored_key)?;
     if stored_key != key.as_bytes() {
         return Err(io::ErrorKind::InvalidData.into());
     }
-    io::copy(&mut decoder, &mut fs_err::File::create(file)?).map(drop)
+    io::copy(&mut decoder, into).map(drop)
 }

@@ -13,9 +13,19 @@ const CACHE_MOUNT: &str = "/tmp/magma-build-cache";
 const TOOLCHAINS_MOUNT: &str = "/tmp/magma-build-toolchains";
 const ROOT_DIRECTORY_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
+/// What the tools have as their root.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum FileSystem<'a> {
+    Folder(&'a Path),
+    /// The image with this id, whose files can be read only by running it.
+    Image(#[expect(dead_code, reason = "it tells images apart in the Debug text")] &'a str),
+}
+
 #[derive(Clone)]
 pub(super) struct Container {
     name: String,
+    /// An image runs by its id, so that a tag which moves during a build changes nothing.
+    id: String,
     engine: Engine,
     cache: PathBuf,
     toolchains: PathBuf,
@@ -40,11 +50,14 @@ impl Engine {
 
 impl Container {
     pub fn open(name: &str, cache: &Cache, offline: bool, cancel: &Cancel) -> Result<Self> {
-        let engine =
-            if name.starts_with('/') { check_root(name, cancel)? } else { engine_with(name, offline, cancel)? };
+        let (engine, id) = if name.starts_with('/') {
+            (check_root(name, cancel)?, name.to_owned())
+        } else {
+            engine_with(name, offline, cancel)?
+        };
         let toolchains = cache.area(Area::Toolchains);
         fs_err::create_dir_all(&toolchains)?;
-        Ok(Self { name: name.to_owned(), engine, cache: cache.path().to_owned(), toolchains })
+        Ok(Self { name: name.to_owned(), id, engine, cache: cache.path().to_owned(), toolchains })
     }
 
     pub fn name(&self) -> &str {
@@ -63,6 +76,18 @@ impl Container {
     pub fn inside(&self, path: &Path) -> PathBuf {
         let mounted = |(host, mount): &(&Path, &str)| Some(Path::new(mount).join(path.strip_prefix(host).ok()?));
         self.mounts().iter().find_map(mounted).unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn outside(&self, path: &Path) -> Option<PathBuf> {
+        self.mounts().iter().find_map(|(host, mount)| Some(host.join(path.strip_prefix(mount).ok()?)))
+    }
+
+    pub fn file_system(&self) -> FileSystem<'_> {
+        if self.engine == Engine::Bubblewrap {
+            FileSystem::Folder(Path::new(&self.id))
+        } else {
+            FileSystem::Image(&self.id)
+        }
     }
 
     /// The command to run on the host, and the one that stops it.
@@ -105,7 +130,7 @@ impl Container {
         for (host, mount) in self.mounts() {
             tool = tool.arg(format!("--volume={}:{mount}", host.display()));
         }
-        tool.arg("--workdir").arg(folder).args(["--entrypoint=/usr/bin/env", &self.name, "HOME=/tmp"])
+        tool.arg("--workdir").arg(folder).args(["--entrypoint=/usr/bin/env", &self.id, "HOME=/tmp"])
     }
 }
 
@@ -134,13 +159,17 @@ fn check_root(root: &str, cancel: &Cancel) -> Result<Engine> {
     Ok(Engine::Bubblewrap)
 }
 
-/// The engine that has `image`, or else the first one that can pull it.
-fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<Engine> {
+/// The engine that has `image`, or else the first one that can pull it, and the image's id.
+fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<(Engine, String)> {
     let engines = [Engine::Podman, Engine::Docker];
-    for engine in engines {
+    let find = |engine: Engine| {
         let inspect = Tool::new(engine.program()).args(["image", "inspect", "--format={{.Id}}", image]);
-        if on_host(inspect, cancel)?.is_some_and(|output| output.status.success()) {
-            return Ok(engine);
+        let output = on_host(inspect, cancel)?.filter(|output| output.status.success());
+        Ok::<_, Error>(output.map(|output| (engine, output.stdout.trim().to_owned())))
+    };
+    for engine in engines {
+        if let Some(found) = find(engine)? {
+            return Ok(found);
         }
     }
     let mut cause = "neither podman nor docker is installed".to_owned();
@@ -148,8 +177,8 @@ fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<Engine> {
         if offline {
             cause = "it is not on this machine, and --offline forbids pulling it".into();
         } else if let Some(output) = on_host(Tool::new(engine.program()).args(["pull", image]), cancel)? {
-            if output.status.success() {
-                return Ok(engine);
+            if let Some(found) = find(engine)? {
+                return Ok(found);
             }
             cause = output.complaint();
         }

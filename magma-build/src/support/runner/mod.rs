@@ -9,6 +9,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use container::Container;
+pub(crate) use container::FileSystem;
 pub(crate) use jobs::JobPool;
 pub(crate) use tool::{Output, Tool, first_error};
 
@@ -35,6 +36,15 @@ impl Runner {
     /// Where tools see a path of the cache.
     pub fn inside(&self, path: &Path) -> PathBuf {
         self.container.as_ref().map_or_else(|| path.to_owned(), |container| container.inside(path))
+    }
+
+    /// The reverse of [`inside`](Self::inside). Nothing for a path of the container's own.
+    pub fn outside(&self, path: &Path) -> Option<PathBuf> {
+        self.container.as_ref().map_or_else(|| Some(path.to_owned()), |container| container.outside(path))
+    }
+
+    pub fn file_system(&self) -> FileSystem<'_> {
+        self.container.as_ref().map_or(FileSystem::Folder(Path::new("/")), Container::file_system)
     }
 
     /// The program that runs the container, if there is one.

@@ -2,18 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::vendor::{Facts, Installation, Vendor, roots_holding};
+use super::vendor::{Facts, Installation, ToolQuery, Vendor, roots_holding};
 use crate::spec::data::{GPUS, WHEELS, WheelSet};
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
+use crate::support::text;
 use crate::{Error, Result};
 
 pub(super) struct Cuda;
 
 macro_rules! lean_headers {
-    ($($name:literal),*) => { &[$((concat!("lean/", $name), include_str!(concat!("../../../templates/lean/", $name)))),*] };
+    ($($name:literal),*) => { [$((concat!("lean/", $name), include_str!(concat!("../../../templates/lean/", $name)))),*] };
 }
+
+/// The host code that nvcc generates includes these, after the runs of the preprocessor that report their files.
+const STUB_HEADERS: [&str; 2] = ["crt/host_runtime.h", "fatbinary_section.h"];
 
 impl Vendor for Cuda {
     fn facts(&self) -> &'static Facts {
@@ -53,7 +57,7 @@ impl Vendor for Cuda {
         match target.archs().iter().filter_map(|arch| arch.cuda()).find(|arch| !is_known(arch.number)) {
             None => Ok(()),
             Some(arch) => Err(Error::usage(format!("CUDA {} cannot compile for {arch}", toolkit.version.series()))
-                .with_hint(format!("it has {}", crate::support::text::join(known.split_whitespace(), " ")))),
+                .with_hint(format!("it has {}", text::join(known.split_whitespace(), " ")))),
         }
     }
 
@@ -67,18 +71,43 @@ impl Vendor for Cuda {
 
     fn arch_macros(&self, archs: &[Arch]) -> Option<(String, u32)> {
         let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).collect();
-        Some((crate::support::text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
+        Some((text::join(&archs, " "), archs.iter().map(|arch| arch.number).min()? * 10))
     }
 
-    fn support_files(&self) -> &'static [(&'static str, &'static str)] {
-        lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h")
+    fn support_files(&self, toolkit: Version) -> Vec<(&'static str, String)> {
+        let number = (toolkit.major * 1000 + toolkit.minor * 10).to_string();
+        let headers = lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h");
+        headers.map(|(path, template)| (path, text::fill(template, &[("VERSION", &number)]))).into()
     }
 
-    fn device_flags(&self, cxx: &str, source: &str, common: Vec<String>) -> Vec<String> {
+    fn tool_query(&self, compile: &[String], cxx: &str, empty: &str) -> ToolQuery {
+        let stub = STUB_HEADERS.iter().flat_map(|header| ["-include", header]);
+        let commands = vec![
+            words![..compile, "--dryrun", "--keep", "--keep-dir", "tmp", "-x", "cu", "-c", empty],
+            words![..compile, "-Xcompiler=-v", "-E", empty, "-o", "/dev/null"],
+            words![cxx, "-print-prog-name=as"],
+            words![cxx, "-MM", "-MT", "files", "-Itoolkit-include", ..stub, empty],
+        ];
+        ToolQuery {
+            commands,
+            programs: words![cxx, "toolkit/bin/ptxas", "toolkit/bin/fatbinary"],
+            ..ToolQuery::default()
+        }
+    }
+
+    fn device_flags(&self, cxx: &[String], source: &str, common: Vec<String>) -> Vec<String> {
         // nvcc hashes the source's real path into the names of file-local things, unless given this one.
         let path = format!("--orig_src_path_name,{source}");
-        let host = ["-ccbin", cxx, "-Wno-deprecated-gpu-targets", "-Xcompiler=-fPIC"];
-        words![..host, ..common, "-Xcicc", path, "-Xcudafe", path]
+        let host = ["-ccbin", &cxx[0], "-Wno-deprecated-gpu-targets", "-Xcompiler=-fPIC"];
+        words![
+            ..host,
+            ..cxx[1..].iter().map(|flag| format!("-Xcompiler={flag}")),
+            ..common,
+            "-Xcicc",
+            path,
+            "-Xcudafe",
+            path
+        ]
     }
 
     fn probe_archs(&self, archs: &[Arch]) -> Vec<String> {

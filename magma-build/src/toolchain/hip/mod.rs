@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::vendor::{Facts, Installation, Vendor, roots_holding};
+use super::vendor::{Facts, Installation, ToolQuery, Vendor, roots_holding};
 use crate::spec::data::GPUS;
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
@@ -10,8 +10,6 @@ use crate::support::shell::words;
 use crate::support::text;
 use crate::{Error, Result};
 
-/// What most kernel files begin with.
-pub(crate) const KERNEL_PRELUDE: &str = "config/kernel.hip";
 /// The host side ignores it, but without one hipcc looks for the machine's GPUs.
 pub(crate) const ANY_ARCH: &str = "--offload-arch=gfx906";
 
@@ -87,11 +85,14 @@ impl Vendor for Hip {
         vec![format!("ROCM_VERSION={}", toolkit.major * 10_000 + toolkit.minor * 100 + toolkit.patch.unwrap_or(0))]
     }
 
-    fn support_files(&self) -> &'static [(&'static str, &'static str)] {
-        &[(KERNEL_PRELUDE, "#include <hip/hip_runtime.h>\n#include \"magma_internal.h\"\n")]
+    fn tool_query(&self, compile: &[String], _: &str, empty: &str) -> ToolQuery {
+        let compile = words![..compile, ANY_ARCH, "-cuid=survey", empty];
+        let search = words![..&compile, "--cuda-host-only", "-v", "-E", "-o", "/dev/null"];
+        let programs = words!["toolkit-llvm/clang-offload-bundler", "toolkit/bin/hipcc.bin", "toolkit/bin/hipcc.pl"];
+        ToolQuery { commands: vec![words![..&compile, "-###", "-c"], search], programs, ..ToolQuery::default() }
     }
 
-    fn device_flags(&self, _: &str, _: &str, common: Vec<String>) -> Vec<String> {
+    fn device_flags(&self, _: &[String], _: &str, common: Vec<String>) -> Vec<String> {
         words!["-x", "hip", "-std=c++14", "-fPIC", ..common]
     }
 

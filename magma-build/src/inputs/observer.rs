@@ -1,0 +1,198 @@
+//! From the files that a tool says it read to a digest of all that decided its result.
+//!
+//! Files that are absent decide it too: a new one can hide a header that was read, or answer `__has_include`.
+//! No tool reports those. So each name under which a file may have been asked for is looked up in every folder
+//! that may have been searched, and which of them exist is part of the digest.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::contents::header_names;
+use super::snapshot::{Snapshot, changed};
+use super::survey::{Role, Survey, survey};
+use crate::Result;
+use crate::support::cache::Cache;
+use crate::support::digest;
+use crate::toolchain::Toolchain;
+
+/// The files that one step read, or many.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reads {
+    /// Relative to the build folder, where the source and the toolkit are linked; or else to the tools' root.
+    pub files: BTreeSet<String>,
+    /// The names under which they may have been found, and those that they ask about.
+    pub names: BTreeSet<String>,
+}
+
+/// What stands at the places that some [`Reads`] name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Observation {
+    /// Each file's SHA-256, or nothing if it is gone.
+    pub files: BTreeMap<String, Option<String>>,
+    pub names: BTreeSet<String>,
+    /// The files that go by those names, each name's in the order of the search.
+    found: Vec<String>,
+}
+
+impl Observation {
+    pub fn digest(&self) -> String {
+        let files = self.files.iter().flat_map(|(path, sha256)| [path.as_str(), sha256.as_deref().unwrap_or_default()]);
+        digest::of_fields(files.chain(self.found.iter().map(String::as_str)))
+    }
+}
+
+pub(crate) struct Observer<'a> {
+    toolkit: String,
+    snapshot: Snapshot<'a>,
+    surveys: BTreeMap<Role, Survey>,
+    /// Header names in the user's flags, as in `-DCONFIG="mine.h"`.
+    named_in_flags: BTreeSet<String>,
+    /// For each name, the folders in which it was looked for, and whether it is there.
+    lookups: HashMap<String, HashMap<String, bool>>,
+}
+
+impl<'a> Observer<'a> {
+    /// `folder` is a build folder, with the source linked into it.
+    pub fn new(toolchain: &'a Toolchain, folder: &'a Path, cache: &Cache) -> Result<Self> {
+        let mut observer = Self {
+            toolkit: format!("{}/", toolchain.toolkit.root.display()),
+            snapshot: Snapshot::new(toolchain, folder, cache),
+            surveys: BTreeMap::new(),
+            named_in_flags: BTreeSet::new(),
+            lookups: HashMap::new(),
+        };
+        for (role, mut survey) in survey(toolchain, folder)? {
+            let macros = survey.options.iter().filter(|option| option.contains('=') && role != Role::Link);
+            observer.named_in_flags.extend(
+                macros.flat_map(|option| header_names(option.replace('=', " ").as_bytes()).collect::<Vec<_>>()),
+            );
+            survey.search = survey.search.iter().map(|folder| observer.portable(folder)).collect();
+            observer.snapshot.read(&survey.files)?;
+            survey.files.retain(|file| observer.snapshot.get(file).is_some());
+            observer.surveys.insert(role, survey);
+        }
+        Ok(observer)
+    }
+
+    /// Stands for a role's tools: the same wherever they are installed.
+    pub fn tools(&self, role: Role) -> String {
+        let survey = &self.surveys[&role];
+        let files: BTreeSet<_> =
+            survey.files.iter().filter_map(|file| self.snapshot.get(file)).map(|file| &file.sha256).collect();
+        digest::of_fields(files.into_iter().chain(&survey.options))
+    }
+
+    /// A path as records hold it, so that they serve wherever the toolkit lies.
+    fn portable(&self, path: &str) -> String {
+        let path = path.strip_prefix(&self.toolkit).map_or_else(|| path.to_owned(), |rest| format!("toolkit/{rest}"));
+        Path::new(path.trim_start_matches("./")).components().collect::<PathBuf>().to_string_lossy().into_owned()
+    }
+
+    pub fn sha256(&mut self, file: &str) -> Result<String> {
+        self.snapshot.read([file])?;
+        self.snapshot.get(file).map(|contents| contents.sha256.clone()).ok_or_else(|| changed(file))
+    }
+
+    /// `reported` is what a tool that was given `main` says that it read. Fails if any of it, or a tool, has
+    /// changed since `started`.
+    pub fn reads(&mut self, role: Role, main: &str, reported: &[String], started: SystemTime) -> Result<Reads> {
+        let files: BTreeSet<_> = reported.iter().map(|file| self.portable(file)).collect();
+        self.snapshot.read(&files)?;
+        let (mut names, mut queries) = (BTreeSet::new(), BTreeSet::new());
+        for file in &files {
+            queries.extend(self.snapshot.get(file).ok_or_else(|| changed(file))?.queries.iter().cloned());
+            names.extend(self.names_of(file, role).into_iter().filter(|_| file != main));
+        }
+        if role != Role::Link && !files.is_empty() {
+            queries.extend(self.named_in_flags.iter().cloned());
+        }
+        let folders = self.folders(role, &files);
+        let queried: Vec<_> = queries.iter().flat_map(|name| folders.iter().map(|f| join(f, name))).collect();
+        names.extend(queries);
+        self.look_up(&names, &folders)?;
+        let tools = self.surveys[&role].files.iter().chain(&self.surveys[&Role::Launcher].files);
+        self.snapshot.check_unchanged(files.iter().chain(tools).chain(&queried), Some(started))?;
+        Ok(Reads { files, names })
+    }
+
+    fn names_of(&self, file: &str, role: Role) -> Vec<String> {
+        if role == Role::Link {
+            // `-lx` takes either kind of library.
+            let name = file.rsplit('/').next().unwrap_or(file);
+            let stem = name.strip_suffix(".so").or(name.strip_suffix(".a"));
+            return stem.map_or_else(|| vec![name.to_owned()], |stem| vec![format!("{stem}.so"), format!("{stem}.a")]);
+        }
+        let within = |folder: &String| Some(file.strip_prefix(folder)?.strip_prefix('/')?.to_owned());
+        self.surveys[&role].search.iter().filter_map(within).collect()
+    }
+
+    /// The search path, and then the folders of `files`, which `#include "…"` searches too.
+    fn folders(&self, role: Role, files: &BTreeSet<String>) -> Vec<String> {
+        let beside = files.iter().filter(|_| role != Role::Link).filter_map(|file| Some(file.rsplit_once('/')?.0));
+        let mut seen = BTreeSet::new();
+        let all = self.surveys[&role].search.iter().map(String::as_str).chain(beside);
+        all.filter(|folder| seen.insert(*folder)).map(str::to_owned).collect()
+    }
+
+    fn look_up(&mut self, names: &BTreeSet<String>, folders: &[String]) -> Result<Vec<String>> {
+        let mut new = Vec::new();
+        for name in names {
+            let known = self.lookups.get(name);
+            new.extend(folders.iter().filter(|f| known.is_none_or(|known| !known.contains_key(*f))).map(|f| (name, f)));
+        }
+        self.snapshot.read(new.iter().map(|(name, folder)| join(folder, name)))?;
+        for (name, folder) in new {
+            let exists = self.snapshot.get(&join(folder, name)).is_some();
+            self.lookups.entry(name.clone()).or_default().insert(folder.clone(), exists);
+        }
+        let found_as = |name: &String| {
+            let holders = folders.iter().filter(|folder| self.lookups[name][*folder]);
+            holders.map(|folder| join(folder, name)).collect::<Vec<_>>()
+        };
+        Ok(names.iter().flat_map(found_as).collect())
+    }
+
+    pub fn observe(&mut self, role: Role, reads: &Reads) -> Result<Observation> {
+        self.observe_in(reads, &self.folders(role, &reads.files))
+    }
+
+    /// Like [`observe`](Self::observe), without the source and the build's own files.
+    pub(super) fn observe_external(&mut self, role: Role, reads: &Reads) -> Result<Observation> {
+        let is_external = |path: &String| self.snapshot.external(path).is_some();
+        let files: BTreeSet<_> = reads.files.iter().filter(|file| is_external(file)).cloned().collect();
+        let folders: Vec<_> = self.folders(role, &files).into_iter().filter(is_external).collect();
+        self.observe_in(&Reads { files, names: reads.names.clone() }, &folders)
+    }
+
+    fn observe_in(&mut self, reads: &Reads, folders: &[String]) -> Result<Observation> {
+        self.snapshot.read(&reads.files)?;
+        let found = self.look_up(&reads.names, folders)?;
+        let entry = |file: &String| (file.clone(), self.snapshot.get(file).map(|contents| contents.sha256.clone()));
+        Ok(Observation { files: reads.files.iter().map(entry).collect(), names: reads.names.clone(), found })
+    }
+
+    /// Fails if a file is no longer as it was when it was first read.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.snapshot.check_unchanged(self.snapshot.found(), None)
+    }
+
+    /// The tools and the external files that were read, where they lie on this machine.
+    pub fn host_files(&self) -> BTreeSet<PathBuf> {
+        let external = self.snapshot.found().filter(|file| self.snapshot.external(file).is_some());
+        external.filter_map(|file| self.snapshot.on_host(file)).map(Path::to_owned).collect()
+    }
+}
+
+impl Drop for Observer<'_> {
+    fn drop(&mut self) {
+        // It only saves time.
+        let _ = self.snapshot.save();
+    }
+}
+
+fn join(folder: &str, name: &str) -> String {
+    if name.starts_with('/') { name.to_owned() } else { format!("{folder}/{name}") }
+}

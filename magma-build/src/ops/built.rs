@@ -1,0 +1,59 @@
+//! The result of a build.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::Manifest;
+
+/// How a build came by its package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It was made, from steps that were run or taken from the cache.
+    Made,
+    /// It was there already, from the same inputs.
+    UpToDate,
+    /// It was taken from a remote, where it was built from the same inputs.
+    Downloaded,
+    /// Only a share was compiled, into the cache; there is no package yet.
+    Shard,
+}
+
+/// A finished build.
+#[derive(Debug, Clone)]
+pub struct Built {
+    pub(super) package: PathBuf,
+    pub(super) outcome: Outcome,
+    pub(super) elapsed: Duration,
+    pub(super) manifest: Option<Box<Manifest>>,
+    pub(super) files_read: Vec<PathBuf>,
+}
+
+impl Built {
+    /// The package's path.
+    pub fn package(&self) -> &Path {
+        &self.package
+    }
+
+    /// The package's manifest. A [shard](Outcome::Shard) has none.
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.manifest.as_deref()
+    }
+
+    /// The programs, headers and libraries on this machine that the package was made from. With
+    /// [`Target::local_inputs`](crate::Target::local_inputs), they are what a build script should watch.
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
+    }
+
+    /// How it came to be there.
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+
+    /// How long the build took.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}

@@ -1,0 +1,203 @@
+//! Making files: from the cache where a record fits, and otherwise by running their steps.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::depfile;
+use super::ninja::Ninja;
+use super::records::{Record, Records};
+use super::step::{Step, StepKind, display};
+use crate::Result;
+use crate::inputs::{Observer, Reads, Role};
+use crate::support::cache::Store;
+use crate::support::context::Context;
+use crate::support::{digest, files};
+use crate::toolchain::Toolchain;
+
+/// What it took to make a file.
+#[derive(Debug, Clone)]
+pub(crate) struct Made {
+    /// The files that its steps read.
+    pub files: BTreeSet<String>,
+    /// The digest of those files.
+    pub digest: String,
+}
+
+/// What all the steps of a build read and said, from the cache too.
+#[derive(Debug, Default)]
+pub(crate) struct Journal {
+    pub reads: BTreeMap<Role, Reads>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) struct Graph<'a, 'o> {
+    ninja: &'a Ninja<'a>,
+    observer: &'a mut Observer<'o>,
+    records: Records<'a>,
+    folder: &'a Path,
+    context: &'a Context,
+    /// The run that made each output, or would.
+    runs: HashMap<String, Arc<Record>>,
+    /// The outputs that are in the build folder, or whose steps are about to run.
+    at_hand: BTreeSet<String>,
+    precompiled_headers: BTreeSet<String>,
+    journal: Journal,
+}
+
+impl<'a, 'o> Graph<'a, 'o> {
+    pub fn new(
+        toolchain: &'a Toolchain<'a>,
+        ninja: &'a Ninja<'a>,
+        observer: &'a mut Observer<'o>,
+        store: &'a Store,
+        context: &'a Context,
+    ) -> Self {
+        let records = Records::new(store, toolchain, observer);
+        let (runs, at_hand, precompiled_headers, journal) = Default::default();
+        Self { ninja, observer, records, folder: ninja.folder(), context, runs, at_hand, precompiled_headers, journal }
+    }
+
+    /// Makes the outputs of each chain's last step. In a chain, each step comes after those that it needs, and
+    /// what only they make is deleted once it has served. A chain whose evidence could not be had gives nothing.
+    pub fn make(&mut self, chains: &[Vec<Step>]) -> Result<Vec<Option<Made>>> {
+        let (mut pending, mut intermediates) = (Vec::new(), HashMap::new());
+        for chain in chains {
+            self.context.cancel.check()?;
+            let Some((last, earlier)) = chain.split_last() else { continue };
+            for step in chain.iter().filter(|step| step.kind != StepKind::Header) {
+                self.look_up(step)?;
+            }
+            last.outputs.iter().try_for_each(|output| self.require(output, chain, &mut pending))?;
+            let own = earlier.iter().filter(|step| step.kind != StepKind::Header).flat_map(|step| &step.outputs);
+            intermediates.insert(&last.outputs[0], own.collect::<Vec<_>>());
+        }
+        let started = SystemTime::now();
+        let ninja = self.ninja;
+        ninja.run(&pending, |step, output| {
+            self.keep(step, output, started)?;
+            for file in intermediates.get(&step.outputs[0]).into_iter().flatten() {
+                // Those that the last step did not need were never restored.
+                let _ = std::fs::remove_file(self.folder.join(file));
+            }
+            Ok(())
+        })?;
+        Ok(chains.iter().map(|chain| self.made(chain)).collect())
+    }
+
+    /// Nothing until the digests of the step's inputs are known.
+    fn key(&mut self, step: &Step) -> Result<Option<String>> {
+        let inputs = step.inputs.iter().filter(|input| !input.ends_with(".gch") && !input.ends_with(".pch"));
+        let digests: Option<Vec<_>> = inputs.map(|input| self.runs.get(input)?.outputs.get(input)).collect();
+        digests.map(|digests| self.records.key(step, &digests, self.observer)).transpose()
+    }
+
+    fn look_up(&mut self, step: &Step) -> Result<()> {
+        // An earlier round may have made the same files another way.
+        for output in &step.outputs {
+            self.runs.remove(output);
+            self.at_hand.remove(output);
+        }
+        if step.kind != StepKind::Link
+            && let Some(key) = self.key(step)?
+            && let Some(record) = self.records.find(&key, step.role, self.observer)?
+        {
+            self.note(step, record);
+        }
+        Ok(())
+    }
+
+    /// Restores `file`, or schedules the step that makes it and requires what that needs.
+    fn require(&mut self, file: &String, chain: &[Step], pending: &mut Vec<Step>) -> Result<()> {
+        let Some(step) = chain.iter().find(|step| step.outputs.contains(file)) else { return Ok(()) };
+        let is_there = match step.kind {
+            StepKind::Header => !self.precompiled_headers.insert(file.clone()),
+            _ => !self.at_hand.insert(file.clone()) || self.restore(file)?,
+        };
+        if !is_there {
+            files::create_parent(&self.folder.join(file))?;
+            self.at_hand.extend(step.outputs.iter().cloned());
+            step.inputs.iter().try_for_each(|input| self.require(input, chain, pending))?;
+            pending.push(step.clone());
+        }
+        Ok(())
+    }
+
+    fn restore(&self, file: &str) -> Result<bool> {
+        let Some(sha256) = self.runs.get(file).and_then(|record| record.outputs.get(file)) else { return Ok(false) };
+        let warn = || self.context.events.warn(format!("the cached {file} is damaged; compiling it again"));
+        self.records.restore(sha256, &self.folder.join(file), warn)
+    }
+
+    /// Puts a finished step in the cache at once, so that a killed build loses none.
+    fn keep(&mut self, step: &Step, printed: &str, started: SystemTime) -> Result<()> {
+        let reported = match step.depfile.as_ref().map(|depfile| take(&self.folder.join(depfile))).transpose() {
+            Ok(list) if step.role == Role::Link => depfile::of_linker(&list.unwrap_or_default()),
+            Ok(rules) => depfile::of_compiler(&rules.unwrap_or_default()),
+            Err(_) if step.kind == StepKind::Evidence => return Ok(()),
+            Err(error) => return Err(error.into()),
+        };
+        let is_made_here = |file: &String| {
+            step.inputs.contains(file) || ["obj/", "stage/", "tmp/"].iter().any(|folder| file.starts_with(folder))
+        };
+        let reported: Vec<_> = reported.into_iter().filter(|file| !is_made_here(file)).collect();
+        let reads = self.observer.reads(step.role, &step.file, &reported, started)?;
+        step.finish.iter().try_for_each(|finish| finish(step, self.folder))?;
+        let observed = self.observer.observe(step.role, &reads)?.digest();
+        let mut record = Record { reads, observed, outputs: BTreeMap::new(), warnings: printed.trim().to_owned() };
+        // Precompiled headers and libraries are large, and quick to make.
+        if !matches!(step.kind, StepKind::Header | StepKind::Link) {
+            record.outputs = self.records.save_outputs(step, self.folder)?;
+            for step in [step].into_iter().chain(step.equivalent.as_deref()) {
+                self.key(step)?.iter().try_for_each(|key| self.records.add(key, &record))?;
+            }
+        }
+        // The files that use a precompiled header have its evidence's record.
+        if step.kind != StepKind::Header {
+            self.note(step, record);
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, step: &Step, record: Record) {
+        let reads = self.journal.reads.entry(step.role).or_default();
+        for (all, these) in [(&mut reads.files, &record.reads.files), (&mut reads.names, &record.reads.names)] {
+            all.extend(these.difference(all).cloned().collect::<Vec<_>>());
+        }
+        // Each architecture's step says the same.
+        let warning = format!("{}:\n{}", display(&step.file), record.warnings);
+        if !record.warnings.is_empty() && !self.journal.warnings.contains(&warning) {
+            self.context.events.warn(&warning);
+            self.journal.warnings.push(warning);
+        }
+        let record = Arc::new(record);
+        self.runs.extend(step.outputs.iter().map(|output| (output.clone(), record.clone())));
+    }
+
+    fn made(&self, chain: &[Step]) -> Option<Made> {
+        let steps = chain.iter().filter(|step| step.kind != StepKind::Header);
+        let records: Vec<_> = steps.map(|step| self.runs.get(&step.outputs[0])).collect::<Option<_>>()?;
+        Some(Made {
+            files: records.iter().flat_map(|record| &record.reads.files).cloned().collect(),
+            digest: digest::of_fields(records.iter().map(|record| &record.observed)),
+        })
+    }
+
+    /// They are the largest files of a build, and linking needs room.
+    pub fn remove_precompiled_headers(&mut self) -> Result<()> {
+        let mut headers = std::mem::take(&mut self.precompiled_headers).into_iter();
+        Ok(headers.try_for_each(|header| fs_err::remove_file(self.folder.join(header)))?)
+    }
+
+    pub fn into_journal(self) -> Journal {
+        self.journal
+    }
+}
+
+/// Reads a file and deletes it, so that it cannot pass for a later run's.
+fn take(path: &Path) -> std::io::Result<String> {
+    let text = fs_err::read_to_string(path)?;
+    fs_err::remove_file(path)?;
+    Ok(text)
+}
