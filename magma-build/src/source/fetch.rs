@@ -161,7 +161,8 @@ fn download_any(archives: &[Archive], folder: &Path, target: &Target, context: &
         }
     }
     let causes: String = failures.iter().map(|failure| format!("\n  {failure}")).collect();
-    Err(Error::new(ErrorKind::Network, format!("cannot get MAGMA's source{causes}")).with_hint(hint))
+    let error = Error::new(ErrorKind::Network, format!("cannot get MAGMA's source{causes}")).with_hint(hint);
+    Err(failures.pop().into_iter().fold(error, Error::caused_by))
 }
 
 fn download(archive: &Archive, url: &str, folder: &Path, context: &Context) -> Result<Origin> {

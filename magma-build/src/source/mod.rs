@@ -105,7 +105,8 @@ fn make(
     resources::require_disk(folder, TREE_BYTES, "the source")?;
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
-    unpack::unpack(&origin.path, &root, &context.cancel)?;
+    let checksum = Some(origin.identity.as_str()).filter(|identity| digest::is_hex(identity, 64));
+    unpack::unpack(&origin.path, checksum, &root, &context.cancel)?;
     check_version(&root, target)?;
     let mut skipped = Vec::new();
     for (index, patch) in target.patches.iter().enumerate() {
