@@ -17,7 +17,12 @@ fn main() -> ExitCode {
     println!("cargo::rerun-if-env-changed={SWITCH}");
     let path = |name| env::var_os(name).and_then(|path| PathBuf::from(path).canonicalize().ok());
     let (Some(folder), Some(out)) = (path("CARGO_MANIFEST_DIR"), path("OUT_DIR")) else { return ExitCode::SUCCESS };
-    if path(SWITCH).as_ref() != Some(&folder) || env::var_os(GUARD).is_some() || is_only_checking_or_installing() {
+    if path(SWITCH).as_ref() != Some(&folder) || env::var_os(GUARD).is_some() {
+        return ExitCode::SUCCESS;
+    }
+    if is_only_checking_or_installing() {
+        // Cargo runs a script again if a file that it watches is missing. A later `cargo build` must not find it fresh.
+        println!("cargo::rerun-if-changed={}", out.join("packages-not-built").display());
         return ExitCode::SUCCESS;
     }
     for input in ["magma-build.toml", "src", "data", "cmake", "templates", "patches"] {

@@ -81,11 +81,17 @@ fn named(path: &Path) -> Result<Installation> {
     in_prefix(&folder)
 }
 
-/// Makes Cargo link again when MAGMA is replaced in place.
+/// Makes Cargo run this script and link again when MAGMA is changed in place.
 fn watched(magma: Installation) -> Installation {
-    let library = magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" });
-    for path in [library, magma.include.join("magma_types.h")] {
-        println!("cargo::rerun-if-changed={}", path.display());
+    let is_magmas = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("magma"));
+    for folder in [&magma.include, &magma.lib, &magma.lib.join("pkgconfig")] {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let (own, others): (Vec<_>, Vec<_>) = entries.partition(is_magmas);
+        // Only a whole folder shows a new file, but Cargo reads all of it on every build, and /usr/lib is large.
+        let is_small = others.len() < 20 && folder.is_dir();
+        for path in if is_small { vec![folder.clone()] } else { own } {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
     }
     magma
 }

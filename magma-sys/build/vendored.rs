@@ -51,6 +51,9 @@ pub fn build() -> Result<Installation> {
         ));
     };
     let built = builder.build(target).map_err(describe)?;
+    for input in target.local_inputs().iter().chain(built.files_read()) {
+        println!("cargo::rerun-if-changed={}", input.display());
+    }
     let prefix = fresh_folder("package")?;
     Package::open(built.package()).and_then(|package| package.unpack(&prefix)).map_err(describe)?;
     locate::in_prefix(&prefix)

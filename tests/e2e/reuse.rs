@@ -17,7 +17,7 @@ fn only_what_changed_is_compiled(platform: Platform) {
     let (kernel, added, new_steps, patched_steps): (_, _, &[&str], &[&str]) = match platform {
         Platform::Cuda => {
             let new_steps = &["dlacpy.cu (compute_120)", "dlacpy.cu (sm_120)"];
-("magmablas/dlacpy.cu", "sm_120", new_steps, &["dlacpy.cu (compute_90)", "dlacpy.cu (sm_90)"])
+            ("magmablas/dlacpy.cu", "sm_120", new_steps, &["dlacpy.cu (compute_90)", "dlacpy.cu (sm_90)"])
         }
         Platform::Rocm => (
             "magmablas_hip/dlacpy.hip.cpp",

@@ -79,9 +79,7 @@ impl Index {
 pub fn symbol_index(archive: &Path) -> Result<String> {
     let mut files: BTreeMap<String, binary::Symbols> = BTreeMap::new();
     binary::objects(archive, |object| {
-        let symbols = files.entry(stem(&object.member).to_owned()).or_default();
-        symbols.defined.extend(object.symbols.defined);
-        symbols.undefined.extend(object.symbols.undefined);
+        files.entry(stem(&object.member).to_owned()).or_default().add(object.symbols);
     })?;
     let called: BTreeSet<_> = files.values().flat_map(|symbols| &symbols.undefined).collect();
     let definers: BTreeMap<_, _> =

@@ -1,6 +1,6 @@
 //! Objects become libraries, and a real link proves that nothing in them is left undefined.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::unit::Unit;
@@ -31,6 +31,14 @@ pub(crate) struct Libraries {
     /// The symbol versions that it needs of them.
     pub versions: BTreeSet<String>,
     pub needs_lapack: bool,
+    /// The licence of each static library that is now part of a shared one, by its file name.
+    pub embedded: BTreeMap<String, Vec<u8>>,
+}
+
+impl Libraries {
+    pub fn has_sparse(&self) -> bool {
+        self.files.iter().any(|(path, _)| path.file_stem().is_some_and(|stem| stem == "libmagma_sparse"))
+    }
 }
 
 /// The objects of one library.
@@ -50,8 +58,7 @@ impl Part {
             let symbols = Symbols::of_file(&path)?;
             part.with_device_code += usize::from(symbols.registers_device_code());
             part.bytes += fs_err::metadata(path)?.len();
-            part.symbols.defined.extend(symbols.defined);
-            part.symbols.undefined.extend(symbols.undefined);
+            part.symbols.add(symbols);
             part.objects.push(unit.object());
         }
         files::write(&folder.join(part.list()), part.objects.join("\n"))?;
@@ -95,7 +102,7 @@ impl Part {
             format!("-Wl,-soname,{file},-z,defs,--as-needed"),
             ..["-o", &library, &format!("@{}", self.list())],
             ..beside,
-            "-Ltoolkit-lib",
+            ..toolchain.library_folders(),
             ..toolchain.vendor.facts().libraries.map(|name| format!("-l{name}")),
             ..lapack,
             "-pthread",
@@ -121,7 +128,7 @@ fn shared_folder(toolchain: &Toolchain) -> &'static str {
 }
 
 /// A Fortran name, or one of MKL's own.
-fn is_lapack(symbol: &str) -> bool {
+pub(crate) fn is_lapack(symbol: &str) -> bool {
     let is_fortran = |name: &str| name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains("magma");
     symbol.strip_suffix('_').is_some_and(is_fortran) || symbol.starts_with("MKL_") || symbol.starts_with("mkl_")
 }
@@ -145,7 +152,10 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
     let archives: Vec<_> =
         parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive())).collect();
     let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
-    graph.make(&archives.iter().chain(&shared).map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>())?;
+    let made = graph.make(&archives.iter().chain(&shared).map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>())?;
+
+    let read = made.into_iter().flatten().flat_map(|made| made.files).filter(|_| recipe.shared).collect();
+    let embedded = super::licenses::of_archives(&read, graph, folder)?;
 
     let (mut loaded, mut versions) = (BTreeSet::new(), BTreeSet::new());
     for (_, step) in &shared {
@@ -164,6 +174,7 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
         loaded,
         versions,
         needs_lapack,
+        embedded,
     })
 }
 

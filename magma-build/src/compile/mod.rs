@@ -5,6 +5,7 @@ mod closure;
 mod cuda;
 mod hip;
 pub(crate) mod index;
+mod licenses;
 mod link;
 mod pass;
 mod prelude;
@@ -14,7 +15,7 @@ mod sources;
 mod unit;
 
 pub(crate) use backend::kernel_step_kinds;
-pub(crate) use link::{Libraries, check_reach};
+pub(crate) use link::{Libraries, check_reach, is_lapack};
 
 use crate::Result;
 use crate::spec::Shard;

@@ -14,14 +14,17 @@ pub(crate) struct Wanted {
     pub symbols: Vec<String>,
 }
 
-/// The named routines, and those that every subset has.
-pub(crate) fn resolve(names: &[String], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Wanted>> {
-    let expanded =
+/// The named routines, with each set's members in its place, and those that every subset has.
+pub(crate) fn expand(names: &[String]) -> impl Iterator<Item = &String> {
+    let members =
         names.iter().flat_map(|name| ROUTINES.sets.get(name).map_or(std::slice::from_ref(name), Vec::as_slice));
-    expanded
-        .chain(&ROUTINES.always)
-        .map(|name| Ok(Wanted { name: name.clone(), symbols: symbols(name, exists)? }))
-        .collect()
+    members.chain(&ROUTINES.always)
+}
+
+pub(crate) fn resolve(names: &[String], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Wanted>> {
+    let wanted =
+        |name: &String| Ok(Wanted { name: name.clone(), symbols: symbols(name, exists).ok_or_else(|| unknown(name))? });
+    expand(names).map(wanted).collect()
 }
 
 /// What the stored index alone makes of the names.
@@ -30,7 +33,7 @@ pub(crate) fn resolve_by_index(names: &[String]) -> Result<Vec<Wanted>> {
 }
 
 /// The first reading that names anything: a full symbol, one precision, then all of them.
-fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
+pub(crate) fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<String>> {
     let prefixed = |name: &str| PREFIXES.map(|prefix| format!("{prefix}{name}"));
     let readings: [Vec<String>; 4] = [
         name.starts_with("magma").then(|| name.to_owned()).into_iter().collect(),
@@ -40,7 +43,7 @@ fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         vec![format!("{name}_internal")],
     ];
     let existing = |reading: Vec<String>| reading.into_iter().filter(|symbol| exists(symbol)).collect::<Vec<_>>();
-    readings.into_iter().map(existing).find(|symbols| !symbols.is_empty()).ok_or_else(|| unknown(name))
+    readings.into_iter().map(existing).find(|symbols| !symbols.is_empty())
 }
 
 pub(super) fn unknown(name: &str) -> Error {

@@ -53,7 +53,7 @@ pub(super) struct Snapshot<'a> {
     runner: &'a Runner,
     folder: &'a Path,
     /// The build folder's links to the toolkit and to BLAS.
-    links: Vec<(&'static str, PathBuf)>,
+    links: Vec<(String, PathBuf)>,
     seen: HashMap<String, Seen>,
     folders: HashMap<(PathBuf, PathBuf), Option<Location>>,
     remembered: Remembered,
@@ -84,7 +84,8 @@ impl<'a> Snapshot<'a> {
     pub fn external(&self, path: &str) -> Option<PathBuf> {
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
         let link = self.links.iter().find(|(name, _)| *name == first);
-        link.map(|(_, target)| target.join(rest)).or_else(|| first.is_empty().then(|| path.into()))
+        link.map(|(_, target)| if rest.is_empty() { target.clone() } else { target.join(rest) })
+            .or_else(|| first.is_empty().then(|| path.into()))
     }
 
     /// The path on this machine of an external file that has been read. An image's files have none.

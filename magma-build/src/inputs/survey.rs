@@ -104,7 +104,8 @@ fn queries(toolchain: &Toolchain) -> Vec<(Role, ToolQuery)> {
     let mut device = toolchain.vendor.tool_query(&device, &cxx, EMPTY);
     device.programs.extend([toolchain.device_compiler(), "objcopy".into()]);
     device.flags.clone_from(&recipe.device_flags);
-    let link = words![cxx, "-shared", "-Ltoolkit-lib", ..toolchain.lapack.link_flags(), ..&recipe.link_flags];
+    let link =
+        words![cxx, "-shared", ..toolchain.library_folders(), ..toolchain.lapack.link_flags(), ..&recipe.link_flags];
     let link = ToolQuery {
         commands: vec![words![..&link, "-###", "-lm"], words![..&link, "-print-prog-name=ld"]],
         programs: words![cxx, "ar"],

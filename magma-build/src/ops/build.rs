@@ -22,7 +22,7 @@ impl Builder {
         let build = |target: &Target| {
             let context =
                 Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
-            let built = self.take_or_build(target, &context);
+            let built = context.within_jobs(|| self.take_or_build(target, &context));
             // A tool that was stopped fails in a way of its own, which is not the cause.
             let built = built.map_err(|error| context.cancel.check().err().unwrap_or(error));
             if built.is_err() && self.fail_fast {

@@ -69,6 +69,7 @@ pub struct Installed {
     /// The tarball's SHA-256.
     pub sha256: String,
     /// Where it was installed.
+    #[serde(serialize_with = "crate::support::text::lossy_path")]
     pub prefix: PathBuf,
     /// How many files it has.
     pub files: usize,
@@ -131,7 +132,7 @@ impl Builder {
         cancel.check()?;
         let shared = Path::new("lib/libmagma.so");
         let is_static = !staging.new_files().join(shared).exists();
-        let files = staging.commit()?;
+        let files = staging.commit(cancel)?;
         if is_static && install.prefix.join(shared).exists() {
             let other = install.prefix.join(shared);
             self.events.warn(format!("{} is another MAGMA's, and linkers prefer it to libmagma.a", other.display()));

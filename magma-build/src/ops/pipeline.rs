@@ -50,6 +50,12 @@ impl Job<'_> {
         let found = toolchain::locate(target.backend(), &target.toolkit, &runner, &context.cache)?;
         let plan = Plan::for_installation(target, found.as_ref(), &context.cache)?;
         crate::spec::rules::check_include_paths(&target.recipe)?;
+        if target.recipe.sparse && !target.recipe.openmp {
+            context.events.warn(
+                "without --openmp, MAGMA's parallel incomplete factorisations (parilut, parict, paric, iterict and \
+                 parilu_cpu) are compiled empty, and do nothing; pass --openmp if you call them",
+            );
+        }
         let origin = source::fetch(target, context)?;
         let toolchain = &Toolchain::prepare(target, found, runner, context)?;
         let tree = &source::prepare(&origin, target, context)?;

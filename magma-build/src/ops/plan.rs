@@ -23,6 +23,7 @@ pub struct Plan {
     /// The package's file name.
     pub package: String,
     /// Where the package would be written.
+    #[serde(serialize_with = "crate::support::text::lossy_path")]
     pub path: PathBuf,
     /// CUDA or HIP.
     pub backend: Backend,

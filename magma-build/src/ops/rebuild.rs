@@ -42,14 +42,16 @@ impl Builder {
         })?;
         let mut context = self.context(std::slice::from_ref(&target))?;
         context.events = self.events.about(&target.name);
-        let rebuilt = Job::with(&target, &context, |mut job| {
-            let found = &job.inputs.source_checksum;
-            if *found != checksum {
-                return Err(Error::new(ErrorKind::Source, format!("the source is {found}, not {checksum}"))
-                    .with_hint("pass the package's own source to --source"));
-            }
-            job.make(&Store::at(scratch.path().join("steps")))?;
-            Package::open(&job.plan.path)
+        let rebuilt = context.within_jobs(|| {
+            Job::with(&target, &context, |mut job| {
+                let found = &job.inputs.source_checksum;
+                if *found != checksum {
+                    return Err(Error::new(ErrorKind::Source, format!("the source is {found}, not {checksum}"))
+                        .with_hint("pass the package's own source to --source"));
+                }
+                job.make(&Store::at(scratch.path().join("steps")))?;
+                Package::open(&job.plan.path)
+            })
         })?;
         let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
         let differences = differences(package.manifest(), rebuilt.manifest());

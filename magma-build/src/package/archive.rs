@@ -19,8 +19,7 @@ pub(super) fn write(stage: &Path, into: &mut impl Write, format: Format, epoch: 
     let finished = match format {
         // One stream, unlike pbzip2's, which Python's tarfile cannot read while streaming.
         Format::Bz2 => {
-            let threads = context.jobs.size().min(resources::codec_threads());
-            let encoder = pbz2::ParallelEncoder::with_threads(into, pbz2::Level::BEST, threads);
+            let encoder = pbz2::ParallelEncoder::with_threads(into, pbz2::Level::BEST, resources::codec_threads());
             tar(stage, paths, encoder, epoch, cancel).and_then(|encoder| encoder.finish())
         }
         Format::Gz => {
@@ -66,12 +65,17 @@ fn tar<W: Write>(stage: &Path, mut paths: Vec<PathBuf>, into: W, epoch: u64, can
 }
 
 /// Format 1 has files and folders only, and each file once.
-pub(super) fn extract(package: &Path, into: &Path, cancel: &Cancel) -> Result<()> {
+pub(super) fn extract(package: &Path, manifest: &Manifest, into: &Path, cancel: &Cancel) -> Result<()> {
     tarball::read(package, ErrorKind::Audit, cancel, |entry| {
         let path = into.join(&entry.path);
         let refuse = |what| Err(Error::audit(format!("{}: {} {what}", package.display(), entry.path.display())));
         match entry.content {
-            Content::Folder => Ok(true),
+            Content::Folder
+                if entry.path == *"" || manifest.files.keys().any(|file| Path::new(file).starts_with(&entry.path)) =>
+            {
+                Ok(true)
+            }
+            Content::Folder => refuse("is a folder that holds no file of the manifest"),
             Content::File { .. } if path.exists() => refuse("is in it twice"),
             Content::File { data, executable } => tarball::extract_file(data, executable, &path).map(|()| true),
             Content::Symlink(_) | Content::HardLink(_) => refuse("is a link, which no package holds"),

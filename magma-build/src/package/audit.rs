@@ -5,8 +5,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Library, Manifest, leaks};
-use crate::platform::binary::{self, Object};
+use super::{Library, Manifest, leaks, linkage};
+use crate::platform::LINUX_64;
+use crate::platform::binary::{self, Object, Symbols};
 use crate::support::{digest, files, text};
 use crate::{Arch, Error, Result};
 
@@ -23,7 +24,7 @@ const MOST_PROBLEMS_SHOWN: usize = 10;
 
 /// `build_paths` are known only where the package is made; elsewhere they are told by their shape.
 pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) -> Result<()> {
-    let found: BTreeSet<_> = files::list(root)?.iter().map(|path| path.display().to_string()).collect();
+    let found: BTreeSet<_> = files::list_all(root)?.iter().map(|path| path.display().to_string()).collect();
     let mut problems = layout(&found, manifest);
     let of_file = |file: &String| {
         let path = root.join(file);
@@ -40,6 +41,18 @@ pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) ->
         Ok(problems.into_iter().map(|problem| format!("{file} {problem}")).collect::<Vec<_>>())
     };
     problems.extend(found.par_iter().map(of_file).collect::<Result<Vec<_>>>()?.concat());
+    for (extension, is_shared) in [(".a", false), (".so", true)] {
+        let paths = manifest.libraries.iter().map(|library| &library.path).filter(|path| path.ends_with(extension));
+        // One that is missing or cannot be read has been reported already.
+        let each: Vec<_> =
+            paths.filter(|path| found.contains(*path)).flat_map(|path| Symbols::of_file(&root.join(path))).collect();
+        let all = each.into_iter().reduce(|mut all, more| {
+            all.add(more);
+            all
+        });
+        problems.extend(all.iter().flat_map(|symbols| linkage::problems(symbols, is_shared, manifest)));
+    }
+    problems.extend(linkage::missing_licenses(manifest));
     if problems.is_empty() {
         return Ok(());
     }
@@ -57,7 +70,7 @@ fn layout(found: &BTreeSet<String>, manifest: &Manifest) -> Vec<String> {
     let mut problems: Vec<_> =
         expected.iter().filter(|file| !found.contains(**file)).map(|file| format!("{file} is missing")).collect();
     for file in found.iter().filter(|file| *file != Manifest::PATH) {
-        let is_library = file.ends_with(".a") || file.contains(".so");
+        let is_library = !file.starts_with("info/") && (file.ends_with(".a") || file.contains(".so"));
         if !manifest.files.contains_key(file) || is_library && libraries().all(|listed| listed != file) {
             problems.push(format!("{file} is not in the manifest"));
         } else if !TOP_FOLDERS.iter().any(|top| Path::new(file).starts_with(top)) {
@@ -107,6 +120,9 @@ fn object(object: &Object, manifest: &Manifest) -> BTreeSet<String> {
         .collect();
     if object.symbols.registers_device_code() && object.device_code.is_empty() {
         problems.insert("has kernels and no device code".into());
+    }
+    if object.machine != LINUX_64.elf_machine {
+        problems.insert(format!("is for another machine ({} in its header) than {}", object.machine, LINUX_64.folder));
     }
     if object.position_dependent {
         problems.insert("is not position-independent".into());

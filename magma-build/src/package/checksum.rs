@@ -7,7 +7,7 @@ use crate::support::digest;
 use crate::support::files::{self, Partial};
 use crate::{Error, Result};
 
-const MAX_CHECKSUM_FILE_BYTES: u64 = 4096;
+const MAX_CHECKSUM_FILE_BYTES: u64 = 1_000_000;
 
 pub(super) fn checksum_path(package: &Path) -> PathBuf {
     let mut path = package.as_os_str().to_owned();
@@ -22,8 +22,10 @@ pub(crate) fn read_checksum_file(package: &Path) -> Result<Option<String>> {
         return Ok(None);
     }
     fs_err::File::open(&file)?.take(MAX_CHECKSUM_FILE_BYTES).read_to_end(&mut bytes)?;
-    digest::find_in(&bytes).map(Some).ok_or_else(|| {
-        Error::audit(format!("{} holds no SHA-256", file.display())).with_hint("get both files again from their origin")
+    let name = package.file_name().unwrap_or_default().to_string_lossy();
+    digest::find_in(&bytes, &name).map(Some).ok_or_else(|| {
+        Error::audit(format!("{} holds no SHA-256 for {name}, or several", file.display()))
+            .with_hint("get both files again from their origin")
     })
 }
 

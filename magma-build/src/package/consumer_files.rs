@@ -20,9 +20,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let macros = [&["ADD_"], facts.header_macros].concat();
     let link = |names: &[String]| text::join(names.iter().map(|name| format!("-l{name}")), " ");
 
-    let has_sparse =
-        libraries.files.iter().any(|(path, _)| path.file_stem().is_some_and(|stem| stem == "libmagma_sparse"));
-    let own = if has_sparse { "-lmagma_sparse -lmagma" } else { "-lmagma" };
+    let own = if libraries.has_sparse() { "-lmagma_sparse -lmagma" } else { "-lmagma" };
     // A shared library brings LAPACK and the C++ runtime along; the headers call the toolkit themselves.
     let all = [libraries.searched.as_slice(), &libraries.of_compiler].concat();
     let (public, private) = all.split_at(if recipe.shared { facts.libraries.len() } else { all.len() });

@@ -46,6 +46,9 @@ pub struct Manifest {
     pub libraries: Vec<Library>,
     /// What to link after the static libraries, as `-l` takes it.
     pub link_libraries: Vec<String>,
+    /// The static libraries that were linked into its shared ones, each with the path of its licence.
+    #[serde(default)]
+    pub embedded: BTreeMap<String, String>,
     /// The shared libraries that must be found when a program runs.
     pub runtime_libraries: Vec<String>,
     /// The newest symbol version that it needs of each of `GLIBC`, `GLIBCXX` and `CXXABI`.
@@ -84,9 +87,10 @@ impl Manifest {
         struct Format {
             format: u32,
         }
-        let unreadable = |error| {
+        let unreadable = |error: serde_json::Error| {
             Error::audit(format!("its manifest cannot be read: {error}"))
                 .with_hint("get the file again from its origin")
+                .caused_by(error)
         };
         let Format { format } = serde_json::from_slice(json).map_err(unreadable)?;
         if format != Self::FORMAT {

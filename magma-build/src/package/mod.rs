@@ -7,6 +7,7 @@ mod consumer_files;
 mod contents;
 pub(crate) mod foreign;
 mod leaks;
+mod linkage;
 mod manifest;
 mod pack;
 mod prefix;
@@ -119,7 +120,7 @@ impl Package {
         let size = self.manifest.files.values().fold(0, |sum, file| file.size.saturating_add(sum));
         crate::support::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
         fs_err::create_dir_all(folder)?;
-        archive::extract(&self.path, folder, cancel)?;
+        archive::extract(&self.path, &self.manifest, folder, cancel)?;
         audit::audit(folder, &self.manifest, build_paths).map_err(|error| error.at(&self.manifest.name))
     }
 }

@@ -46,10 +46,29 @@ impl Staging {
         };
         let home = fs_err::canonicalize(existing)?;
         let prefix = home.components().chain(prefix.components().skip(existing.components().count())).collect();
-        let staging = Self { prefix, folder: home.join(FOLDER), home, _lock };
-        let started = staging.settle().and_then(|()| Ok(fs_err::create_dir(&staging.folder)?));
-        started.map_err(|error| error.with_hint(hint))?;
+        let mut staging = Self { prefix, folder: home.join(FOLDER), home, _lock };
+        staging.settle().and_then(|()| staging.make_folder()).map_err(|error| error.with_hint(hint))?;
         Ok(staging)
+    }
+
+    /// For a new prefix, the folder and the lock are this install's own, so that its siblings need not wait.
+    fn make_folder(&mut self) -> Result<()> {
+        let own = format!("{FOLDER}-");
+        for entry in fs_err::read_dir(&self.home)?.flatten() {
+            let is_abandoned = || std::fs::File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok());
+            if entry.file_name().to_string_lossy().starts_with(&own) && is_abandoned() {
+                // Another user's may not be ours to delete.
+                let _ = files::remove_folder(&entry.path());
+            }
+        }
+        if self.prefix == self.home {
+            return Ok(fs_err::create_dir(&self.folder)?);
+        }
+        self.folder = tempfile::Builder::new().prefix(&own).tempdir_in(&self.home)?.keep();
+        let lock = fs_err::File::open(&self.folder)?.into_parts().0;
+        let _ = lock.try_lock();
+        self._lock = lock;
+        Ok(())
     }
 
     /// Where to unpack what is to be installed.
@@ -63,13 +82,20 @@ impl Staging {
     }
 
     /// Installs [`new_files`](Self::new_files), and gives their number.
-    pub fn commit(self) -> Result<usize> {
+    pub fn commit(self, cancel: &Cancel) -> Result<usize> {
         let (folders, mut paths) = walk(&self.new_files())?;
         let count = paths.len();
         if self.prefix != self.home {
             files::create_parent(&self.prefix)?;
-            fs_err::rename(self.new_files(), &self.prefix)?;
-            return Ok(count);
+            return match fs_err::rename(self.new_files(), &self.prefix) {
+                // Another install has made the prefix meanwhile.
+                Err(_) if self.prefix.is_dir() => {
+                    let again = Self::begin(&self.prefix, cancel)?;
+                    fs_err::rename(self.new_files(), again.new_files())?;
+                    again.commit(cancel)
+                }
+                outcome => Ok(outcome.map(|()| count)?),
+            };
         }
         folders.iter().try_for_each(|folder| self.check_place(folder, true))?;
         paths.iter().try_for_each(|path| self.check_place(path, false))?;

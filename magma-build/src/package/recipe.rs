@@ -66,8 +66,8 @@ pub(crate) fn external_inputs(root: &Path) -> Option<External> {
 pub(crate) fn read(root: &Path, name: &str, local: impl FnOnce(&Recipe) -> Result<Target>) -> Result<(Target, String)> {
     let folder = root.join(FOLDER);
     let unreadable = |cause: String| Error::audit(format!("the package's recipe cannot be read: {cause}"));
-    let stored: Stored =
-        serde_json::from_slice(&fs_err::read(folder.join("recipe.json"))?).map_err(|e| unreadable(e.to_string()))?;
+    let stored: Stored = serde_json::from_slice(&fs_err::read(folder.join("recipe.json"))?)
+        .map_err(|e| unreadable(e.to_string()).caused_by(e))?;
     let patch = |file: &String| {
         let path = tarball::confined(Path::new(file)).ok_or_else(|| unreadable(format!("{file} is no patch of it")))?;
         let name = file.split_once('-').map_or(file.as_str(), |(_, name)| name).to_owned();

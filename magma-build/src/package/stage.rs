@@ -18,6 +18,9 @@ pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     copy_headers(contents, &stage.join("include"))?;
     let copyright = std::fs::read(contents.tree.root.join("COPYRIGHT")).unwrap_or_else(|_| COPYRIGHT.into());
     files::write(&stage.join("info/licenses/COPYRIGHT"), copyright)?;
+    for (archive, text) in &contents.libraries.embedded {
+        files::write(&stage.join(license_path(archive)), text)?;
+    }
     consumer_files::write(contents, stage)?;
     recipe::write(contents, stage)?;
     let manifest = manifest(contents, stage)?;
@@ -25,10 +28,14 @@ pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     Ok(manifest)
 }
 
+fn license_path(archive: &str) -> String {
+    format!("info/licenses/{}/LICENSE", archive.trim_end_matches(".a"))
+}
+
 fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
     let (toolchain, root) = (contents.toolchain, &contents.tree.root);
     let sparse =
-        toolchain.target.recipe.sparse.then(|| root.join(toolchain.vendor.facts().sparse_folder).join("include"));
+        contents.libraries.has_sparse().then(|| root.join(toolchain.vendor.facts().sparse_folder).join("include"));
     for folder in [root.join("include")].into_iter().chain(sparse) {
         for header in files::list(&folder)?.into_iter().filter(|file| file.extension().is_some_and(|end| end == "h")) {
             files::write(&include.join(&header), fs_err::read(folder.join(&header))?)?;
@@ -68,6 +75,7 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         declared_inputs: Some(inputs.declared_digest()),
         libraries: libraries.files.iter().map(library).collect(),
         link_libraries: [libraries.searched.as_slice(), &libraries.of_compiler].concat(),
+        embedded: libraries.embedded.keys().map(|archive| (archive.clone(), license_path(archive))).collect(),
         runtime_libraries: libraries.loaded.iter().cloned().collect(),
         requires: newest_versions(&libraries.versions),
         files: files::list(stage)?.into_par_iter().map(record).collect::<Result<_>>()?,

@@ -1,3 +1,6 @@
 //! The machines that packages are for, and their binary formats.
 
 pub(crate) mod binary;
+mod table;
+
+pub(crate) use table::LINUX_64;

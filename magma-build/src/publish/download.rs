@@ -90,8 +90,11 @@ impl Site {
     }
 }
 
+/// `name` is the tarball's URL with one more extension.
 pub(super) fn checksum_of(name: &str, reply: &Reply) -> Result<String> {
-    digest::find_in(&reply.body).ok_or_else(|| {
-        Error::audit(format!("{name} holds no SHA-256")).with_hint("publish the package again with `upload --force`")
+    let file = name.rsplit('/').next().and_then(|file| Some(file.rsplit_once('.')?.0)).unwrap_or(name);
+    digest::find_in(&reply.body, file).ok_or_else(|| {
+        Error::audit(format!("{name} holds no SHA-256 for {file}, or several"))
+            .with_hint("publish the package again with `upload --force`")
     })
 }

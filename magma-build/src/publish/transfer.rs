@@ -1,10 +1,10 @@
 //! HTTP requests that are tried again, with back-off, while the failure is transient.
 
-use std::hash::BuildHasher;
 use std::io::{Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use ureq::http::{self, HeaderMap};
 
 use crate::support::cancel::POLL;
@@ -12,11 +12,16 @@ use crate::support::event::Events;
 use crate::support::{tarball, text};
 use crate::{Cancel, Error, ErrorKind, Result};
 
-const DEFAULT_ATTEMPTS: u32 = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const DEFAULT_ATTEMPTS: usize = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// The most that is read of an answer that is not saved to a file.
 const MAX_REPLY_BYTES: u64 = 1 << 16;
+
+enum Failure {
+    Transient(Error),
+    Lasting(Error),
+}
 
 #[derive(Clone)]
 pub(super) struct Transfer {
@@ -81,28 +86,37 @@ impl Transfer {
     /// Gives the first answer that another attempt would not change. Messages call the URL `name`.
     pub fn send(&self, name: &str, url: impl Fn() -> Result<String>, request: &Request) -> Result<Reply> {
         let chosen = std::env::var("AWS_MAX_ATTEMPTS").ok().and_then(|text| text.trim().parse().ok());
-        let (attempts, mut attempt, mut pause) = (chosen.unwrap_or(DEFAULT_ATTEMPTS), 1, FIRST_PAUSE);
-        loop {
-            self.cancel.check()?;
-            let cause = match self.attempt(&url()?, request) {
-                Ok(reply) if reply.is_transient() => reply.describe(),
-                Err(error) if error.kind() == ErrorKind::Network => error.to_string(),
-                Err(error) => return Err(self.cancel.check().err().unwrap_or(error.at(name))),
-                Ok(reply) => return Ok(reply),
-            };
-            if attempt >= attempts {
-                return Err(Error::new(
-                    ErrorKind::Network,
-                    format!("{name}: {cause} (attempt {attempt} of {attempts})"),
-                )
-                .with_hint("check the address and the network, and run the command again"));
+        let attempts = chosen.unwrap_or(DEFAULT_ATTEMPTS).max(1);
+        let attempt = || {
+            self.cancel.check().map_err(Failure::Lasting)?;
+            match self.attempt(&url().map_err(Failure::Lasting)?, request) {
+                Ok(reply) if reply.is_transient() => {
+                    Err(Failure::Transient(Error::new(ErrorKind::Network, reply.describe())))
+                }
+                Err(error) if error.kind() == ErrorKind::Network => Err(Failure::Transient(error)),
+                Err(error) => Err(Failure::Lasting(self.cancel.check().err().unwrap_or(error.at(name)))),
+                Ok(reply) => Ok(reply),
             }
-            self.events.warn(format!("{name}: {cause}; trying again"));
-            // Jobs that failed together should not come back together.
-            let jitter = (std::hash::RandomState::new().hash_one(attempt) % 500) as f64 / 1000.0;
-            sleep(pause.mul_f64(0.75 + jitter), &self.cancel)?;
-            (attempt, pause) = (attempt + 1, LONGEST_PAUSE.min(pause * 2));
-        }
+        };
+        // With jitter, since jobs that failed together should not come back together.
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_delay(LONGEST_PAUSE).with_jitter();
+        let cancel = self.cancel.clone();
+        let outcome = attempt
+            .retry(pauses.with_max_times(attempts - 1))
+            .sleep(move |pause| drop(sleep(pause, &cancel)))
+            .when(|failure| matches!(failure, Failure::Transient(_)))
+            .notify(|(Failure::Transient(error) | Failure::Lasting(error)), _| {
+                self.events.warn(format!("{name}: {error}; trying again"))
+            })
+            .call();
+        outcome.map_err(|failure| match failure {
+            Failure::Lasting(error) => error,
+            Failure::Transient(error) => {
+                Error::new(ErrorKind::Network, format!("{name}: {error} (attempt {attempts} of {attempts})"))
+                    .with_hint("check the address and the network, and run the command again")
+                    .caused_by(error)
+            }
+        })
     }
 
     fn attempt(&self, url: &str, request: &Request) -> Result<Reply> {
@@ -134,7 +148,7 @@ impl Transfer {
         self.agent.run(config.build()).map_err(|error| match error {
             // Their texts can hold the URL.
             ureq::Error::BadUri(_) | ureq::Error::Http(_) => malformed(),
-            error => Error::new(ErrorKind::Network, error.to_string()),
+            error => Error::new(ErrorKind::Network, error.to_string()).caused_by(error),
         })
     }
 
@@ -142,7 +156,9 @@ impl Transfer {
         let (mut buffer, mut total) = (vec![0; 1 << 16], 0);
         loop {
             self.cancel.check()?;
-            let cut_short = |error| Error::new(ErrorKind::Network, format!("cut short after {total} bytes ({error})"));
+            let cut_short = |error: std::io::Error| {
+                Error::new(ErrorKind::Network, format!("cut short after {total} bytes ({error})")).caused_by(error)
+            };
             let count = body.read(&mut buffer).map_err(cut_short)?;
             total += count as u64;
             match count {

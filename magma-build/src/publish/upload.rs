@@ -94,7 +94,7 @@ pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: b
             let size = fs_err::metadata(package.path())?.len().to_string();
             // With no checksum beside it, it is another tool's, or an upload that was cut off.
             is_sent = object.header("content-length") == Some(&size)
-                && (published.is_some() || hash_of_object(client, name)? == sha256);
+                && (published.is_some() || client.sha256_of(name)? == sha256);
             if !is_sent {
                 return Err(taken(client, name, "is published with other bytes"));
             }
@@ -120,12 +120,6 @@ pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: b
     }
     client.write(&checksum, line.as_bytes(), acl().collect())?;
     Ok(UploadOutcome::Uploaded)
-}
-
-fn hash_of_object(client: &Client, name: &str) -> Result<String> {
-    let copy = tempfile::NamedTempFile::new()?;
-    client.download(name, copy.path())?;
-    Ok(digest::of_file(copy.path())?)
 }
 
 pub(super) fn taken(client: &Client, name: &str, how: &str) -> Error {

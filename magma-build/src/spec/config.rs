@@ -58,6 +58,7 @@ impl File<'_> {
                     "this is TOML: text goes in straight quotes, as in arch = \"sm_90\" or magma-version = \"2.9.0\"",
                 )
                 .at(self.place(error.span().map_or(0, |span| span.start)))
+                .caused_by(error)
         })?;
         let mut config = Config::default();
         for (key, value) in document.get_ref() {

@@ -17,6 +17,7 @@ pub(crate) mod rules;
 mod setting;
 mod source;
 mod target;
+mod typed_options;
 mod values;
 mod version;
 

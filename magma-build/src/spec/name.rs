@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use super::plain::{PLAIN_HINT, is_plain};
 use super::{Backend, Target, Version};
+use crate::platform::LINUX_64;
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
 pub(super) const DEFAULT_TEMPLATE: &str = "magma-{backend}{toolkit}{variant}-{version}-{build}";
-/// The subfolder of `--out` that packages go in.
-const PLATFORM: &str = "linux-64";
 const LONGEST_ROUTINE_LABEL: usize = 40;
 
 /// What sets the package apart from the whole library with the usual ABI, each part after a `-`.
@@ -52,6 +51,6 @@ impl Target {
     }
 
     pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
-        Ok(self.out.join(PLATFORM).join(self.package_name(toolkit)? + self.format.extension()))
+        Ok(self.out.join(LINUX_64.folder).join(self.package_name(toolkit)? + self.format.extension()))
     }
 }

@@ -121,6 +121,11 @@ impl<'a> Layers<'a> {
             jobs: all.parse("jobs", |text| number(text, 1, MAX_JOBS as u64))?.map(|jobs| jobs as usize),
             offline: self.on("offline"),
         };
+        // Options are text, so such a path has lost its real name by now.
+        all.parse("out", |text| match text.contains(char::REPLACEMENT_CHARACTER) {
+            true => Err(Error::usage(format!("{text} is not UTF-8")).with_hint("name another folder")),
+            false => Ok(()),
+        })?;
         // Whether a template is sound does not depend on the version that goes into it.
         all.parse("name", |_| target.package_name(MAGMA.default))?;
         Ok(target)

@@ -41,7 +41,8 @@ pub(super) fn routine_names(list: &str) -> Result<BTreeSet<String>> {
 
 pub(super) fn magma_imports(file: &Path) -> Result<Vec<String>> {
     let hint = "give an ELF program, library, archive or object that calls MAGMA, from before MAGMA is linked into it statically";
-    let symbols = binary::Symbols::of_file(file).map_err(|error| Error::usage(error.to_string()).with_hint(hint))?;
+    let symbols = binary::Symbols::of_file(file)
+        .map_err(|error| Error::usage(error.to_string()).with_hint(hint).caused_by(error))?;
     let is_magma = |name: &&String| name.starts_with("magma") && !symbols.defined.contains(*name);
     let imports: Vec<_> = symbols.undefined.iter().filter(is_magma).cloned().collect();
     if imports.is_empty() {

@@ -46,7 +46,7 @@ pub(crate) fn blame_disk(error: Error, folder: &Path) -> Error {
         Some(free) => {
             let message = format!("{error}\n  the cache's disk has only {} free", text::size(free));
             let full = Error::new(ErrorKind::Resources, message).with_hint(DISK_FULL_HINT);
-            error.log().into_iter().fold(full, Error::with_log)
+            error.log().into_iter().fold(full, Error::with_log).caused_by(error)
         }
         None => error,
     }

@@ -15,7 +15,8 @@ use crate::support::shell::words;
 use crate::toolchain::{BuildTools, Toolchain};
 use crate::{Error, ErrorKind, Event, Result};
 
-const PROJECT: [(&str, &str); 3] = [
+const PROJECT: [(&str, &str); 4] = [
+    ("cmake/find-license.sh", include_str!("../../cmake/find-license.sh")),
     ("cmake/CMakeLists.txt", include_str!("../../cmake/CMakeLists.txt")),
     ("cmake/list-sources.cmake", include_str!("../../cmake/list-sources.cmake")),
     ("cmake/run-step.sh", include_str!("../../cmake/run-step.sh")),

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::Cancel;
 use crate::support::cache::Cache;
 use crate::support::event::Events;
+use crate::support::resources;
 use crate::support::runner::{JobPool, Runner};
+use crate::{Cancel, Result};
 
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -17,6 +18,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// Runs `work` so that its hashing and compressing use no more threads than there are jobs.
+    pub fn within_jobs<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let threads = self.jobs.size().min(resources::cores());
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(std::io::Error::other)?.install(work)
+    }
+
     /// The runner for tools that never go into a container: apt, git and pip.
     pub fn host(&self) -> Runner {
         Runner::host(&self.cancel)

@@ -1,5 +1,6 @@
 //! SHA-256 of bytes, files, folders and lists of fields.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -16,15 +17,26 @@ pub(crate) fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The first SHA-256 in a checksum file of any tool, with any line ends, in UTF-8 or UTF-16.
-pub(crate) fn find_in(bytes: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
-    text.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| is_hex(word, 64)).map(str::to_lowercase)
+/// The SHA-256 that a checksum file of any tool gives for `file`: that on the line which names it, or else its only one.
+pub(crate) fn find_in(bytes: &[u8], file: &str) -> Option<String> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let digest = |line: &str| {
+        line.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| is_hex(word, 64)).map(str::to_lowercase)
+    };
+    let names_it = |line: &&str| {
+        let rest =
+            line.match_indices(file).filter(|(start, _)| line[..*start].ends_with([' ', '\t', '*', '/', '\\', '(']));
+        rest.map(|(start, _)| line[start + file.len()..].trim_end())
+            .any(|after| after.is_empty() || after.starts_with(')'))
+    };
+    let named: BTreeSet<_> = text.lines().filter(names_it).filter_map(digest).collect();
+    let all = if named.is_empty() { text.lines().filter_map(digest).collect() } else { named };
+    all.first().filter(|_| all.len() == 1).cloned()
 }
 
 /// A checksum as a user gives it: bare, after `sha256:`, or as a line of `sha256sum`.
 pub(crate) fn parse(text: &str) -> Result<String> {
-    find_in(text.as_bytes()).ok_or_else(|| {
+    find_in(text.as_bytes(), "\n").ok_or_else(|| {
         Error::usage(format!("`{text}` is not a SHA-256")).with_hint("give the 64 digits that sha256sum prints")
     })
 }

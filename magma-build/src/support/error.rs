@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,6 +36,9 @@ pub enum ErrorKind {
 }
 
 /// A failure: what happened and, where known, the remedy and a log.
+///
+/// Its text is complete by itself. [`source`](std::error::Error::source) gives the error beneath it, such as an
+/// [`std::io::Error`], to callers that want to look at that.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -42,11 +46,30 @@ pub struct Error {
     message: String,
     hint: Option<String>,
     log: Option<PathBuf>,
+    #[source]
+    cause: Option<Cause>,
 }
+
+/// Shared, so that an [`Error`] can be cloned.
+#[derive(Debug, Clone)]
+struct Cause(Arc<dyn std::error::Error + Send + Sync>);
+
+// `source` then gives the cause itself, which a caller can downcast, and not the `Arc` around it.
+impl std::ops::Deref for Cause {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+// The cause is only ever read, so a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, log: None }
+        Self { kind, message: message.into(), hint: None, log: None, cause: None }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -68,6 +91,17 @@ impl Error {
 
     pub(crate) fn with_log(mut self, log: &Path) -> Self {
         self.log = Some(log.to_owned());
+        self
+    }
+
+    pub(crate) fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.cause = Some(Cause(Arc::new(cause)));
+        self
+    }
+
+    /// Calls a file of the build's own by the name that the user knows.
+    pub(crate) fn replacing(mut self, name: &str, known_as: &str) -> Self {
+        self.message = self.message.replace(name, known_as);
         self
     }
 
@@ -97,12 +131,13 @@ impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         use std::io::ErrorKind::*;
         let plain = |kind| Self::new(kind, error.to_string());
-        match error.kind() {
+        let ours = match error.kind() {
             StorageFull | QuotaExceeded => plain(ErrorKind::Resources).with_hint(DISK_FULL_HINT),
             PermissionDenied | ReadOnlyFilesystem => plain(ErrorKind::Io)
                 .with_hint("check the path's permissions; MAGMA_BUILD_CACHE moves the cache, and --out the packages"),
             _ => plain(ErrorKind::Io),
-        }
+        };
+        ours.caused_by(error)
     }
 }
 

@@ -91,9 +91,18 @@ pub(crate) fn remove_folder(path: &Path) -> io::Result<()> {
 
 /// The files under `root`, and links to files, as sorted relative paths; `.git` is left out.
 pub(crate) fn list(root: &Path) -> Result<Vec<PathBuf>> {
+    list_where(root, |entry| entry.file_name() != ".git")
+}
+
+/// The same with `.git`.
+pub(crate) fn list_all(root: &Path) -> Result<Vec<PathBuf>> {
+    list_where(root, |_| true)
+}
+
+fn list_where(root: &Path, is_wanted: fn(&walkdir::DirEntry) -> bool) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let walk = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
+    for entry in walk.filter_entry(is_wanted) {
         let entry = entry.map_err(io::Error::from)?;
         if entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file() {
             files.extend(entry.path().strip_prefix(root).map(Path::to_owned));

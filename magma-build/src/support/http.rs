@@ -45,13 +45,14 @@ pub(crate) fn public_url(url: &str) -> String {
 /// Copies the body of `url` into `into`, and refuses one of more than `limit` bytes.
 pub(crate) fn download(url: &str, into: &mut impl Write, limit: u64, cancel: &Cancel) -> Result<()> {
     let failed = |cause: String| Error::new(ErrorKind::Network, format!("{}: {cause}", public_url(url)));
-    let response = agent().get(url).call().map_err(|error| failed(error.to_string()))?;
+    let response = agent().get(url).call().map_err(|error| failed(error.to_string()).caused_by(error))?;
     let mut body = response.into_body().into_reader();
     let mut buffer = vec![0; 1 << 16];
     let mut total = 0;
     loop {
         cancel.check()?;
-        let count = body.read(&mut buffer).map_err(|e| failed(format!("cut short after {total} bytes ({e})")))?;
+        let count =
+            body.read(&mut buffer).map_err(|e| failed(format!("cut short after {total} bytes ({e})")).caused_by(e))?;
         if count == 0 {
             return Ok(());
         }

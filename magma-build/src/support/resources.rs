@@ -12,21 +12,23 @@ pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Threads for bzip2, each of which holds several blocks; the cap bounds the memory.
+/// Threads for bzip2, each of which holds several blocks; the cap bounds the memory. In a build, the pool
+/// has as many as there are jobs.
 pub(crate) fn codec_threads() -> usize {
-    cores().min(16)
+    rayon::current_num_threads().min(16)
 }
 
 /// The memory that compilers may take: what is free, within the control groups' limits.
 pub(crate) fn memory() -> Option<u64> {
-    memory_under(Path::new("/"))
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    Some(system.available_memory()).filter(|bytes| *bytes > 0).into_iter().chain(cgroup_limit(Path::new("/"))).min()
 }
 
-fn memory_under(root: &Path) -> Option<u64> {
+/// sysinfo reads only the topmost group's limit, and so misses those that Slurm and systemd set further down.
+fn cgroup_limit(root: &Path) -> Option<u64> {
     let read = |path: &Path| std::fs::read_to_string(root.join(path)).unwrap_or_default();
-    let meminfo = read(Path::new("proc/meminfo"));
-    let free = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:")?.split_whitespace().next());
-    let mut limits: Vec<u64> = free.and_then(|kib| kib.parse().ok()).map(|kib: u64| kib * 1024).into_iter().collect();
+    let mut limits = Vec::new();
     for line in read(Path::new("proc/self/cgroup")).lines() {
         let (mount, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
             [_, "", group] => ("sys/fs/cgroup", "memory.max", group),
@@ -70,15 +72,15 @@ mod tests {
 
     fn memory_with(files: &[(&str, &str)]) -> Option<u64> {
         let root = tempfile::tempdir().unwrap();
-        for (path, content) in [("proc/meminfo", "MemTotal: 9 kB\nMemAvailable:  8000 kB\n")].iter().chain(files) {
+        for (path, content) in files {
             crate::support::files::write(&root.path().join(path), content).unwrap();
         }
-        memory_under(root.path())
+        cgroup_limit(root.path())
     }
 
     #[test]
     fn the_tightest_limit_binds() {
-        assert_eq!(memory_with(&[]), Some(8000 * 1024));
+        assert_eq!(memory_with(&[]), None);
         let v2 = [
             ("proc/self/cgroup", "0::/ci/job\n"),
             ("sys/fs/cgroup/ci/job/memory.max", "max\n"),

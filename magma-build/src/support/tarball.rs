@@ -64,7 +64,7 @@ pub(crate) fn read(
             Error::new(kind, format!("{}: {cause}", archive.display())).with_hint("get the file again from its origin")
         })
     };
-    let damaged = |error: io::Error| refuse(error.to_string());
+    let damaged = |error: io::Error| refuse(error.to_string()).caused_by(error);
     let allowance = std::cell::Cell::new(MAX_HEADER_BYTES);
     let mut tar = tar::Archive::new(Metered(cancel.guard(decompress(archive).map_err(damaged)?), &allowance));
     let mut total = 0u64;

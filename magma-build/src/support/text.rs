@@ -11,28 +11,23 @@ pub(crate) fn read_clean(path: &Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     fs_err::File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::usage(error.to_string()).with_hint("check the path"))?;
+        .map_err(|error| Error::usage(error.to_string()).with_hint("check the path").caused_by(error))?;
     if bytes.len() as u64 > limit {
         return Err(Error::usage(format!("{} is over the limit of {}", path.display(), size(limit)))
             .with_hint("check that this is the file you meant"));
     }
-    let text = decode(bytes)
-        .ok_or_else(|| Error::usage(format!("{} is not UTF-8 text", path.display())).with_hint("save it as UTF-8"))?;
-    let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    if is_damaged {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+        return Err(
+            Error::usage(format!("{}: line {line} is not UTF-8 text", path.display())).with_hint("save it as UTF-8")
+        );
+    }
+    let mut text = text.replace("\r\n", "\n");
     if !text.ends_with('\n') {
         text.push('\n');
     }
     Ok(text)
-}
-
-/// UTF-16 is what PowerShell's `>` writes.
-fn decode(bytes: Vec<u8>) -> Option<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes.get(..2) {
-        Some([0xff, 0xfe]) => u16::from_le_bytes,
-        Some([0xfe, 0xff]) => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes).ok(),
-    };
-    String::from_utf16(&bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok()
 }
 
 /// The items of a list written with commas, semicolons, spaces, quotes or brackets.
@@ -62,11 +57,12 @@ pub(crate) fn join(items: impl IntoIterator<Item = impl Display>, separator: &st
 }
 
 pub(crate) fn size(bytes: u64) -> String {
-    match bytes {
-        0..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
-        1_000_000..1_000_000_000 => format!("{} MB", bytes / 1_000_000),
-        _ => format!("{:.1} GB", bytes as f64 / 1e9),
-    }
+    bytesize::ByteSize(bytes).display().si().to_string()
+}
+
+/// Writes a path into JSON even if it is not UTF-8.
+pub(crate) fn lossy_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 /// Fills each `@NAME@` in one pass, so that a value is never read as a placeholder.

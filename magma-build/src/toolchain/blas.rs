@@ -16,6 +16,8 @@ pub(crate) struct Lapack {
     pub libraries: Vec<String>,
     include: Option<PathBuf>,
     lib: Option<PathBuf>,
+    /// The name of the one file that the user chose, in `lib`.
+    file: Option<String>,
     /// Why it cannot be linked here. A static library can be built all the same.
     pub missing: Option<Error>,
 }
@@ -39,21 +41,22 @@ impl Lapack {
                 let interface = if recipe.ilp64 { "mkl_gf_ilp64" } else { "mkl_gf_lp64" };
                 let threading = if recipe.openmp { "mkl_gnu_thread" } else { "mkl_sequential" };
                 let libraries = words![interface, threading, "mkl_core"];
-                Self { libraries, include: Some(root.join("include")), lib: Some(lib), missing: None }
+                Self { libraries, include: Some(root.join("include")), lib: Some(lib), ..Self::default() }
             }
             Blas::Library(path) => {
                 let file = &recipe.blas;
                 let short =
                     file.strip_prefix("lib").and_then(|name| name.strip_suffix(".so").or(name.strip_suffix(".a")));
                 let libraries = vec![short.map_or(format!(":{file}"), str::to_owned)];
-                Self { libraries, lib: path.parent().map(Path::to_owned), ..Self::default() }
+                Self { libraries, lib: path.parent().map(Path::to_owned), file: Some(file.clone()), ..Self::default() }
             }
         })
     }
 
-    pub(super) fn links(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
-        let include = self.include.iter().map(|folder| ("blas-include", folder));
-        include.chain(self.lib.iter().map(|folder| ("blas-lib", folder)))
+    pub(super) fn links(&self) -> impl Iterator<Item = (String, PathBuf)> {
+        let folders = [("blas-include", &self.include), ("blas-lib", &self.lib)].into_iter();
+        let file = self.file.iter().zip(&self.lib).map(|(file, lib)| (file.clone(), lib.join(file)));
+        folders.filter_map(|(name, folder)| Some((name.to_owned(), folder.clone()?))).chain(file)
     }
 
     pub(super) fn compile_flags(&self) -> Vec<String> {
@@ -62,7 +65,11 @@ impl Lapack {
 
     /// MKL's parts call each other without saying so, so none may be dropped as unneeded.
     pub fn link_flags(&self) -> Vec<String> {
-        let libraries = self.libraries.iter().map(|name| format!("-l{name}"));
+        // A bare `-l` would prefer a shared library that lies beside a named archive.
+        let libraries = self
+            .libraries
+            .iter()
+            .map(|name| self.file.as_ref().map_or(format!("-l{name}"), |file| format!("-l:{file}")));
         words![
             ..self.lib.iter().map(|_| "-Lblas-lib"),
             "-Wl,--push-state,--no-as-needed",

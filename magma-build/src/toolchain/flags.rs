@@ -41,8 +41,20 @@ impl Toolchain<'_> {
             ..self.common_flags(sparse),
             ..self.lapack.compile_flags(),
             ..recipe.openmp.then_some("-fopenmp"),
-            ..&recipe.cxx_flags
+            ..&recipe.cxx_flags,
+            ..self.keep_api_visible(&recipe.cxx_flags, &[])
         ]
+    }
+
+    /// The build folder comes first: it has a link to the very file that `--blas` names.
+    pub fn library_folders(&self) -> [&'static str; 2] {
+        ["-L.", "-Ltoolkit-lib"]
+    }
+
+    /// MAGMA marks nothing for export, so a packager's `-fvisibility=hidden` would leave a shared library empty.
+    fn keep_api_visible(&self, users: &[String], prefix: &[&str]) -> Vec<String> {
+        let is_hidden = self.target.recipe.shared && users.iter().any(|flag| flag.contains("-fvisibility="));
+        if is_hidden { words![..prefix, "-fvisibility=default"] } else { Vec::new() }
     }
 
     /// The driver of the compiler for kernel files.
@@ -53,6 +65,7 @@ impl Toolchain<'_> {
     pub fn device_flags(&self, source: &str, sparse: bool) -> Vec<String> {
         let flags =
             self.vendor.device_flags(&words![self.cxx(), ..self.exact_paths()], source, self.common_flags(sparse));
-        words![..flags, ..&self.target.recipe.device_flags]
+        let users = &self.target.recipe.device_flags;
+        words![..flags, ..users, ..self.keep_api_visible(users, &[self.vendor.facts().host_flag])]
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::blas::Lapack;
 use super::{HostCompiler, Installation, Toolchain, host, toolkit, vendor};
+use crate::platform::LINUX_64;
 use crate::spec::{Blas, Target, rules};
 use crate::support::cache::Area;
 use crate::support::context::Context;
@@ -57,6 +58,12 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
 }
 
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
+    let triple = toolchain.runner.answer(&Tool::new(toolchain.cxx()).arg("-dumpmachine"))?.unwrap_or_default();
+    if !triple.is_empty() && !triple.starts_with(LINUX_64.cpu) {
+        let (cxx, triple) = (toolchain.cxx(), triple.trim());
+        return Err(Error::toolchain(format!("{cxx} compiles for {triple}, and packages are for {}", LINUX_64.folder))
+            .with_hint(format!("set CXX to a compiler for {}", LINUX_64.cpu)));
+    }
     let binutils = toolchain.runner.require(&Tool::new("objcopy").arg("--version"), "objcopy")?;
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));

@@ -19,11 +19,16 @@ fn definitions(recipe: &Recipe, more: &str) -> String {
 
 impl Toolchain<'_> {
     /// The build folder's links to the tools, through which every command can use relative paths.
-    pub fn links(&self) -> Vec<(&'static str, PathBuf)> {
+    pub fn links(&self) -> Vec<(String, PathBuf)> {
         let toolkit = &self.toolkit;
         let links = [("toolkit", &toolkit.root), ("toolkit-include", &toolkit.include), ("toolkit-lib", &toolkit.lib)];
         let llvm = toolkit.llvm.iter().map(|folder| ("toolkit-llvm", folder));
-        links.into_iter().chain(llvm).chain(self.lapack.links()).map(|(name, path)| (name, path.clone())).collect()
+        links
+            .into_iter()
+            .chain(llvm)
+            .map(|(name, path)| (name.to_owned(), path.clone()))
+            .chain(self.lapack.links())
+            .collect()
     }
 
     /// Makes the links, and the generated files. None of those depends on the architecture list.

@@ -25,6 +25,8 @@ pub(crate) struct Installation {
 pub(crate) struct Facts {
     /// The compiler driver, in the toolkit's `bin`.
     pub compiler: &'static str,
+    /// The driver's flag that hands the next one to the host side.
+    pub host_flag: &'static str,
     /// MAGMA's generated list of sources.
     pub source_list: &'static str,
     pub kernel_extension: &'static str,

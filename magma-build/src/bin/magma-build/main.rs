@@ -7,6 +7,7 @@ mod output;
 mod progress;
 mod timings;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -62,9 +63,25 @@ fn main() -> ExitCode {
     if let Some(status) = magma_build::smoke_worker() {
         return status;
     }
-    let cli = Cli::parse();
-    cli.command.run(&Session { json: cli.json }).unwrap_or_else(|error| {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap would ignore a failure to write the help or the version.
+        Err(request) if !request.use_stderr() && !std::io::stdout().is_terminal() => {
+            output::result(request.to_string().trim_end());
+            return finish(ExitCode::SUCCESS);
+        }
+        Err(error) => error.exit(),
+    };
+    let status = cli.command.run(&Session { json: cli.json }).unwrap_or_else(|error| {
         output::error("", &error);
         exit_code(&error)
-    })
+    });
+    finish(status)
+}
+
+fn finish(status: ExitCode) -> ExitCode {
+    let Some(cause) = output::lost_result() else { return status };
+    output::note(format_args!("{} cannot write to standard output: {cause}", output::label("error", output::RED)));
+    output::hint("the command did its work; run it again with its output sent elsewhere");
+    ExitCode::FAILURE
 }

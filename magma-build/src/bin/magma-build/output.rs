@@ -2,34 +2,52 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use anstyle::AnsiColor;
 use magma_build::Error;
 
-/// Unlike `println!`, this does not panic when the reader has gone, as `head` does.
+/// Why a result could not be written.
+static LOST: OnceLock<std::io::Error> = OnceLock::new();
+
+/// A reader that has gone, as `head` does, is no failure. Any other is kept for [`lost_result`].
 pub fn result(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    let mut stdout = std::io::stdout();
+    if let Err(error) = writeln!(stdout, "{text}").and_then(|()| stdout.flush())
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        LOST.get_or_init(|| error);
+    }
 }
 
+pub fn lost_result() -> Option<&'static std::io::Error> {
+    LOST.get()
+}
+
+/// Colours are taken out unless a terminal shows them.
 pub fn note(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    result(serde_json::to_string_pretty(value).unwrap_or_default());
+    match serde_json::to_string_pretty(value) {
+        Ok(text) => result(text),
+        Err(error) => drop(LOST.set(error.into())),
+    }
 }
 
 pub fn is_interactive() -> bool {
     std::io::stderr().is_terminal() && std::env::var_os("CI").is_none_or(|value| value.is_empty())
 }
 
-pub const RED: u8 = 31;
-pub const YELLOW: u8 = 33;
-const CYAN: u8 = 36;
+pub const RED: AnsiColor = AnsiColor::Red;
+pub const YELLOW: AnsiColor = AnsiColor::Yellow;
+const CYAN: AnsiColor = AnsiColor::Cyan;
 
-pub fn label(text: &str, colour: u8) -> String {
-    let plain = !is_interactive() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    if plain { format!("{text}:") } else { format!("\x1b[1;{colour}m{text}:\x1b[0m") }
+pub fn label(text: &str, colour: AnsiColor) -> String {
+    let style = colour.on_default().bold();
+    format!("{style}{text}:{style:#}")
 }
 
 /// `subject` is a target's name in brackets, or nothing.

@@ -110,6 +110,9 @@ impl Lean {
         folder: &Path,
         graph: &mut Graph,
     ) -> Result<()> {
+        if variants.is_empty() {
+            return Ok(());
+        }
         let sides = cuda::sides(toolchain);
         let whole: BTreeSet<_> =
             variants.iter().map(|(prelude, _)| *prelude).filter(|p| !self.preprocessed.contains_key(p)).collect();

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub struct SmokeReport {
     /// The package that was run.
+    #[serde(serialize_with = "crate::support::text::lossy_path")]
     pub package: PathBuf,
     /// How it ended. Only [`SmokeOutcome::Passed`] says that the kernels are right.
     pub outcome: SmokeOutcome,

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use super::code_object;
 use super::region::{Region, malformed};
 
 const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -10,6 +11,8 @@ const METHOD_ZLIB: u16 = 0;
 const METHOD_ZSTD: u16 = 1;
 const MAX_ENTRIES: u64 = 1024;
 const MAX_NAME_BYTES: u64 = 1024;
+/// The metadata comes first in a code object, and takes about a kilobyte for each kernel.
+const MAX_METADATA_BYTES: u64 = 32_000_000;
 
 /// The architectures of the bundle at the start of `section`, and its length.
 pub(super) fn read(section: Region) -> io::Result<(Vec<String>, u64)> {
@@ -21,7 +24,6 @@ pub(super) fn read(section: Region) -> io::Result<(Vec<String>, u64)> {
         3 => (32, section.u64(8)?, section.u64(16)?),
         version => return Err(malformed(format!("compressed offload bundles of version {version} cannot be read"))),
     };
-    // The table comes first, so only the start of the stream is ever decompressed.
     let stream = section.part(0, length)?.after(header_size)?;
     let (archs, _) = match section.u16(6)? {
         METHOD_ZLIB => read_plain(flate2::read::ZlibDecoder::new(stream), plain_length),
@@ -38,21 +40,45 @@ fn read_plain(mut bundle: impl Read, room: u64) -> io::Result<(Vec<String>, u64)
     if magic != *MAGIC || count > MAX_ENTRIES {
         return Err(malformed("not an offload bundle"));
     }
-    let mut archs = Vec::new();
-    let mut length = MAGIC.len() as u64 + 8;
+    let (mut entries, mut position) = (Vec::new(), MAGIC.len() as u64 + 8);
+    let mut length = position;
     for _ in 0..count {
         let (offset, size, name_size) = (number(&mut bundle)?, number(&mut bundle)?, number(&mut bundle)?);
         let end = offset.checked_add(size).filter(|end| *end <= room && name_size <= MAX_NAME_BYTES);
         length = length.max(end.ok_or_else(|| malformed("an offload bundle's entry reaches beyond the bundle"))?);
         let mut name = String::new();
         bundle.by_ref().take(name_size).read_to_string(&mut name)?;
-        if name.starts_with("host-") {
-            continue;
-        }
-        let arch = name.find("gfx").map(|start| name[start..].to_owned()).filter(|_| size > 0);
-        archs.push(arch.ok_or_else(|| malformed(format!("the offload bundle's entry {name:?} holds no gfx code")))?);
+        position += 24 + name_size;
+        entries.extend((!name.starts_with("host-")).then_some((offset, size, name)));
+    }
+    entries.sort();
+    let mut archs = Vec::new();
+    for (offset, size, name) in entries {
+        let faulty =
+            |problem: &dyn std::fmt::Display| malformed(format!("the offload bundle's entry {name:?} {problem}"));
+        let arch = name.find("gfx").map(|start| &name[start..]).ok_or_else(|| faulty(&"holds no gfx code"))?;
+        let gap = offset.checked_sub(position).ok_or_else(|| faulty(&"overlaps another"))?;
+        io::copy(&mut bundle.by_ref().take(gap), &mut io::sink())?;
+        check_code(&mut bundle.by_ref().take(size), arch).map_err(|error| faulty(&error))?;
+        position = offset + size;
+        archs.push(arch.to_owned());
     }
     Ok((archs, length))
+}
+
+/// Reads all of a code object, whose own metadata must name the processor that the bundle's table does.
+fn check_code(code: &mut io::Take<impl Read>, arch: &str) -> io::Result<()> {
+    let size = code.limit();
+    code_object::header(code, size, code_object::AMD)?;
+    let processor = arch.split(':').next().unwrap_or(arch);
+    let (target, mut start) = (format!("amdgcn-amd-amdhsa--{processor}"), Vec::new());
+    code.take(MAX_METADATA_BYTES).read_to_end(&mut start)?;
+    let ends_name = |at: usize| start.get(at + target.len()).is_none_or(|next| !next.is_ascii_alphanumeric());
+    if !memchr::memmem::find_iter(&start, &target).any(ends_name) {
+        return Err(malformed(format!("is not a code object for {processor}")));
+    }
+    io::copy(code, &mut io::sink())?;
+    if code.limit() == 0 { Ok(()) } else { Err(malformed("is cut short")) }
 }
 
 fn number(from: &mut impl Read) -> io::Result<u64> {

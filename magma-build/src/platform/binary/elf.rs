@@ -26,11 +26,13 @@ impl Symbols {
     /// Those of all the objects in a file.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let mut all = Self::default();
-        objects(path, |object| {
-            all.defined.extend(object.symbols.defined);
-            all.undefined.extend(object.symbols.undefined);
-        })?;
+        objects(path, |object| all.add(object.symbols))?;
         Ok(all)
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.defined.extend(more.defined);
+        self.undefined.extend(more.undefined);
     }
 
     /// Whether the code hands device code to the runtime when it is loaded.
@@ -43,6 +45,8 @@ impl Symbols {
 pub(crate) struct Object {
     /// Its name in the archive; empty for a file of its own.
     pub member: String,
+    /// Its `e_machine`.
+    pub machine: u16,
     pub symbols: Symbols,
     /// The architectures of each embedded fat binary or offload bundle.
     pub device_code: Vec<Vec<String>>,
@@ -96,7 +100,7 @@ fn text(bytes: &[u8]) -> String {
 fn read<'data>(data: impl ReadRef<'data>, region: Region) -> io::Result<Object> {
     let unreadable = |error: object::Error| malformed(format!("not a 64-bit ELF file ({error})"));
     let file = ElfFile64::<LittleEndian, _>::parse(data).map_err(unreadable)?;
-    let mut object = Object::default();
+    let mut object = Object { machine: file.elf_header().e_machine.get(LittleEndian).0, ..Object::default() };
     read_symbols(&file, &mut object).map_err(unreadable)?;
     read_dynamic(&file, &mut object).map_err(unreadable)?;
     let is_absolute = |(_, relocation): (u64, object::Relocation)| {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::code_object;
 use super::region::{Region, malformed};
 
 const MAGIC: u32 = 0xBA55_ED50;
@@ -9,6 +10,8 @@ const KIND_PTX: u16 = 1;
 const KIND_ELF: u16 = 2;
 const FLAG_SUFFIX_A: u64 = 0x10_0000;
 const FLAG_SUFFIX_F: u64 = 0x20_0000;
+const FLAG_LZ4: u64 = 0x2000;
+const FLAG_ZSTD: u64 = 0x8000;
 const SMALLEST_HEADER: u64 = 16;
 const SMALLEST_ENTRY_HEADER: u64 = 48;
 
@@ -31,7 +34,32 @@ pub(super) fn read(section: Region) -> io::Result<(Vec<String>, u64)> {
         let suffix = [(FLAG_SUFFIX_A, "a"), (FLAG_SUFFIX_F, "f")].iter().find(|(flag, _)| flags & flag != 0);
         let (kind, number) = (if kind == KIND_PTX { "compute" } else { "sm" }, entries.u32(28)?);
         archs.push(format!("{kind}_{number}{}", suffix.map_or("", |(_, letter)| letter)));
+        if kind == "sm" {
+            check_code(entries, payload, number)
+                .map_err(|error| malformed(format!("the entry for sm_{number} {error}")))?;
+        }
         entries = entries.after(entry_header_size + payload.len)?;
     }
     Ok((archs, length))
+}
+
+/// `entry` starts with the header of `payload`.
+fn check_code(entry: Region, mut payload: Region, number: u32) -> io::Result<()> {
+    let flags = match entry.u64(40)? {
+        // LZ4 starts with a length of one or two bytes, and then has the first bytes as they are.
+        flags if flags & FLAG_LZ4 != 0 => {
+            let is_elf = payload.bytes::<6>(0)?.windows(4).any(|start| start == code_object::MAGIC);
+            return if is_elf { Ok(()) } else { Err(malformed("is not a code object")) };
+        }
+        flags if flags & FLAG_ZSTD != 0 => {
+            code_object::header(&mut zstd::Decoder::new(payload)?.single_frame(), entry.u64(56)?, code_object::NVIDIA)?
+        }
+        _ => {
+            let size = payload.len;
+            code_object::header(&mut payload, size, code_object::NVIDIA)?
+        }
+    };
+    // The number is in the first byte of the flags up to CUDA 12, and in the second after that.
+    let names_it = flags.to_le_bytes()[..2].iter().any(|byte| u32::from(*byte) == number % 256);
+    if names_it { Ok(()) } else { Err(malformed("holds another architecture's code")) }
 }

@@ -1,6 +1,7 @@
 //! Reading compiled files without any toolkit: symbols, dynamic linking and device code.
 
 mod bundle;
+mod code_object;
 mod elf;
 mod fatbin;
 #[cfg(test)]

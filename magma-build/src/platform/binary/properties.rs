@@ -5,7 +5,7 @@ use std::io::Write;
 use proptest::prelude::*;
 
 use super::region::Region;
-use super::{bundle, fatbin};
+use super::{bundle, code_object, fatbin};
 use crate::support::testing::config;
 
 type Reader = fn(Region) -> std::io::Result<(Vec<String>, u64)>;
@@ -16,14 +16,18 @@ fn read(reader: Reader, bytes: &[u8]) -> std::io::Result<(Vec<String>, u64)> {
     reader(Region::whole(&file)?)
 }
 
+fn elf_header(machine: u16, flags: u32) -> Vec<u8> {
+    [code_object::MAGIC.as_slice(), &[0; 14], &machine.to_le_bytes(), &[0; 28], &flags.to_le_bytes(), &[0; 12]].concat()
+}
+
 fn fat_binary(archs: &[String]) -> Vec<u8> {
     let entry = |arch: &String| {
         let (kind, code) = arch.split_once('_').unwrap();
         let number: u32 = code.trim_end_matches(['a', 'f']).parse().unwrap();
         let flags = u64::from(code.ends_with('a')) * 0x10_0000 + u64::from(code.ends_with('f')) * 0x20_0000;
-        let mut entry = vec![0; 72];
+        let mut entry = [vec![0; 64], elf_header(code_object::NVIDIA, number)].concat();
         entry[0] = if kind == "compute" { 1 } else { 2 };
-        (entry[4], entry[8]) = (64, 8);
+        (entry[4], entry[8]) = (64, 64);
         entry[28..32].copy_from_slice(&number.to_le_bytes());
         entry[40..48].copy_from_slice(&flags.to_le_bytes());
         entry
@@ -36,10 +40,15 @@ fn fat_binary(archs: &[String]) -> Vec<u8> {
 fn offload_bundle(archs: &[String], version: u8) -> Vec<u8> {
     const CODE_AT: u64 = 4096;
     let mut plain = [b"__CLANG_OFFLOAD_BUNDLE__".as_slice(), &(archs.len() as u64).to_le_bytes()].concat();
-    for name in archs.iter().map(|arch| format!("hipv4-amdgcn-amd-amdhsa--{arch}")) {
-        plain.extend([CODE_AT, 8, name.len() as u64].into_iter().flat_map(u64::to_le_bytes).chain(name.bytes()));
+    let mut code = Vec::new();
+    for arch in archs {
+        let (name, at) = (format!("hipv4-amdgcn-amd-amdhsa--{arch}"), CODE_AT + code.len() as u64);
+        code.extend(elf_header(code_object::AMD, 0).into_iter().chain(name.bytes()));
+        let numbers = [at, 64 + name.len() as u64, name.len() as u64];
+        plain.extend(numbers.into_iter().flat_map(u64::to_le_bytes).chain(name.bytes()));
     }
-    plain.resize(CODE_AT as usize + 8, 1);
+    plain.resize(CODE_AT as usize, 0);
+    plain.extend(code);
     let packed = zstd::encode_all(plain.as_slice(), 1).unwrap();
     let sizes: Vec<_> = match version {
         2 => [packed.len() + 24, plain.len()].into_iter().flat_map(|size| (size as u32).to_le_bytes()).collect(),

@@ -88,6 +88,12 @@ impl Client {
         self.require(name, self.get(name, &Request { save_to: Some(file), ..Request::new("GET") })?).map(drop)
     }
 
+    pub fn sha256_of(&self, name: &str) -> Result<String> {
+        let copy = tempfile::NamedTempFile::new()?;
+        self.download(name, copy.path())?;
+        Ok(crate::support::digest::of_file(copy.path())?)
+    }
+
     /// Gives the object's new ETag, or nothing if an `if-` header among `headers` does not hold.
     pub fn write(&self, name: &str, body: &[u8], headers: Headers) -> Result<Option<String>> {
         let is_conditional = headers.iter().any(|(name, _)| name.starts_with("if-"));

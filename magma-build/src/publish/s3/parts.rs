@@ -80,6 +80,10 @@ impl Client {
         let reply = self.send(name, &request, |keys, key| {
             sign(self.bucket.complete_multipart_upload(keys, key, id, etags()), &request)
         })?;
+        // If the answer to an earlier attempt was lost, the upload is over and the server no longer knows it.
+        if reply.code() == Some("NoSuchUpload") && self.sha256_of(name).is_ok_and(|found| found == parts.sha256) {
+            return Ok(());
+        }
         self.require(name, reply).map(drop)
     }
 }

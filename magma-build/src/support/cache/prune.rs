@@ -55,15 +55,9 @@ impl Cache {
 
     /// Reads a size such as `500MB`, `1.5G`, `2GiB` or a number of bytes.
     pub fn parse_size(text: &str) -> Result<u64> {
-        let lower = text.trim().to_lowercase();
-        let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
-        let unit = unit.trim_end_matches('b');
-        let base: f64 = if unit.ends_with('i') { 1024.0 } else { 1000.0 };
-        let power = ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('i'));
-        match (number.trim().parse::<f64>(), power) {
-            (Ok(number), Some(power)) if number >= 0.0 => Ok((number * base.powi(power as i32)) as u64),
-            _ => Err(Error::usage(format!("`{text}` is not a size")).with_hint("write it like 500MB or 20GB")),
-        }
+        let size = text.trim().parse::<bytesize::ByteSize>();
+        size.map(|size| size.0)
+            .map_err(|_| Error::usage(format!("`{text}` is not a size")).with_hint("write it like 500MB or 20GB"))
     }
 
     /// Deletes the trees, steps and logs that were used longest ago until they take at most

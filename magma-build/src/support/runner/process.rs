@@ -55,6 +55,7 @@ fn run(
         let program = command.get_program().to_string_lossy();
         Error::toolchain(format!("cannot start {program}: {error}"))
             .with_hint(format!("install {program}, or put it on the PATH"))
+            .caused_by(error)
     })?;
     let (sender, lines) = mpsc::channel();
     forward(child.stdout.take(), Stream::Out, sender.clone());

@@ -23,6 +23,7 @@ impl Vendor for Cuda {
     fn facts(&self) -> &'static Facts {
         &Facts {
             compiler: "nvcc",
+            host_flag: "-Xcompiler",
             source_list: "CMake.src.cuda",
             kernel_extension: ".cu",
             kernel_folder: "magmablas",

@@ -19,6 +19,7 @@ impl Vendor for Hip {
     fn facts(&self) -> &'static Facts {
         &Facts {
             compiler: "hipcc",
+            host_flag: "-Xarch_host",
             source_list: "CMake.src.hip",
             kernel_extension: ".hip.cpp",
             kernel_folder: "magmablas_hip",

@@ -44,7 +44,8 @@ impl Build {
         progress.clear();
         let results: Vec<_> = targets.iter().zip(results).collect();
         report(&results, session.json);
-        for input in targets.iter().filter(|_| self.inputs).flat_map(Target::local_inputs) {
+        let read = results.iter().flat_map(|(_, result)| result).flat_map(Built::files_read);
+        for input in targets.iter().flat_map(Target::local_inputs).chain(read).filter(|_| self.inputs) {
             output::result(format_args!("input: {}", input.display()));
         }
         if let Some(file) = self.timings {
@@ -87,7 +88,7 @@ fn json_row(target: &Target, result: &Result<Built>) -> serde_json::Value {
     match result {
         Ok(built) => json!({
             "target": target.name(), "outcome": built.outcome(), "seconds": built.elapsed().as_secs_f64(),
-            "package": built.package().file_name().map(|name| name.to_string_lossy()), "path": built.package(),
+            "package": built.package().file_name().map(|name| name.to_string_lossy()), "path": built.package().to_string_lossy(),
         }),
         Err(error) => json!({
             "target": target.name(), "outcome": "failed", "error": error.to_string(), "hint": error.hint(), "log": error.log(),

@@ -23,7 +23,7 @@ enum Document {
 
 impl Generate {
     pub fn run(self) -> Result<ExitCode> {
-        let mut root = Cli::command().disable_help_subcommand(true);
+        let mut root = Cli::command().disable_help_subcommand(true).term_width(0);
         root.build();
         let mut text = Vec::new();
         match self.what {

@@ -25,7 +25,7 @@ impl Verify {
         let device_objects: usize = manifest.libraries.iter().map(|library| library.device_objects).sum();
         if session.json {
             output::json(&json!({
-                "package": self.package, "sha256": package.sha256()?, "archs": manifest.archs, "covers": gpus,
+                "package": self.package.to_string_lossy(), "sha256": package.sha256()?, "archs": manifest.archs, "covers": gpus,
                 "files": manifest.files.len(), "device_objects": device_objects,
             }));
         } else {
