@@ -27,7 +27,7 @@ pub fn altered(sandbox: &Sandbox, package: &Path, script: &str, reseal: bool) ->
 }
 
 #[track_caller]
-fn refused(sandbox: &Sandbox, package: &Path, script: &str, words: &[&str]) {
+pub fn refused(sandbox: &Sandbox, package: &Path, script: &str, words: &[&str]) {
     // With no PATH and no cache, verify can use no toolkit.
     let verify = sandbox.magma_build("verify").env("PATH", "").env("MAGMA_BUILD_CACHE", "/nowhere");
     verify.arg(altered(sandbox, package, script, true)).fails(1, words);
@@ -57,6 +57,16 @@ fn wrong_or_missing_device_code_is_refused(platform: Platform) {
     );
     refused(&sandbox, &package, &garble, &["cannot be read"]);
 
+    let spoil = match platform {
+        Platform::Cuda => r"perl -0777 -pi -e 's/\x28\xb5\x2f\xfd/junk/' lib/libmagma.a",
+        Platform::Rocm => {
+            r#"ar x lib/libmagma.a dlacpy.o; name=hipv4-amdgcn-amd-amdhsa--gfx942
+            perl -e 'print "__CLANG_OFFLOAD_BUNDLE__", pack("Q4", 1, 87, 100, 31), $ARGV[0], "text" x 25' $name >bundle
+            objcopy --update-section .hip_fatbin=bundle dlacpy.o; ar r lib/libmagma.a dlacpy.o; rm bundle dlacpy.o"#
+        }
+    };
+    refused(&sandbox, &package, spoil, &["is not a whole code object"]);
+
     let claim = format!(r#"sed -i 's/"{usual}"/"{other}", "{usual}"/' info/manifest.json"#);
     refused(
         &sandbox,
@@ -75,6 +85,12 @@ fn damaged_and_unrelocatable_packages_are_refused() {
     for (script, word) in [
         ("echo >> include/magma_v2.h", "include/magma_v2.h does not have the size and SHA-256"),
         ("touch lib/extra", "lib/extra is not in the manifest"),
+        (
+            "mkdir include/.git; touch include/.git/config",
+            "include/.git is a folder that holds no file of the manifest",
+        ),
+        ("mkdir etc", "etc is a folder that holds no file"),
+        ("touch include/.git", "include/.git is not in the manifest"),
         ("rm include/magma_d.h", "include/magma_d.h is missing"),
         ("ln -s /etc lib/link", "is a link"),
         ("rm info/manifest.json", "has no info/manifest.json"),
@@ -94,6 +110,12 @@ fn damaged_and_unrelocatable_packages_are_refused() {
             add(r#"char a = 0; const char f[] = "\0/home/ci/magma/src/dgesv.cpp";"#, ""),
             "the build path /home/ci/magma/src/dgesv.cpp",
         ),
+        (
+            r"ar x lib/libmagma.a xerbla.o; printf '\xb7' | dd of=xerbla.o bs=1 seek=18 conv=notrunc; ar rS lib/libmagma.a xerbla.o; rm xerbla.o".to_owned(),
+            "(xerbla.o) is for another machine (183 in its header) than linux-64",
+        ),
+        ("objcopy --localize-symbol magma_init lib/libmagma.a".to_owned(), "lib/libmagma.a does not export magma_init"),
+        (r#"sed -i 's/^    "dlacpy"$/"dgemm"/' info/manifest.json"#.to_owned(), "lib/libmagma.so does not export dgemm"),
         (add("int n; int* f() { return &n; }", "-fno-pic"), "(x.o) is not position-independent"),
         (
             "sed -i '/libcudart.so.13/d' info/manifest.json".to_owned(),
@@ -121,6 +143,10 @@ fn a_package_that_fails_the_audit_never_gets_its_name() {
     let sandbox = Sandbox::shared();
     let build = || sandbox.magma_build("build --shared").words(&Platform::Cuda.tiny());
     build().words("--link-flag=-Wl,-rpath,/opt/mine").fails(1, &["the audit failed", "rpath `/opt/mine`"]);
+    let script = sandbox.write("hide.map", "{ global: magma_version; local: *; };");
+    build()
+        .arg(format!("--link-flag=-Wl,--version-script={}", script.display()))
+        .fails(1, &["does not export magma_init"]);
     let leak = format!("\nconst char* magma_leak() {{ return \"see {}/notes\"; }}\n", sandbox.cache.display());
     sandbox.patch("leak.patch", "control/xerbla.cpp", |text| format!("{text}{leak}"));
     build().words("--patch leak.patch").fails(1, &["libmagma.so holds the build path"]);

@@ -44,4 +44,6 @@ fn cargo_build_makes_the_packages_in_that_folder_only_and_once() {
     std::fs::remove_file(&package).unwrap();
     cargo("copy/magma-build", "run --bin magma-build --offline -- generate man >/dev/null #");
     assert!(!package.exists());
+    cargo("copy/magma-build", "build");
+    assert!(package.exists());
 }

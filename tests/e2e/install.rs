@@ -171,6 +171,7 @@ fn checksum_files_are_read_as_people_write_them() {
         for text in [
             format!("\u{feff}{sha256} *{NAME}\r\n").into_bytes(),
             sha256.to_uppercase().into_bytes(),
+            format!("{0}  other-{NAME}\n\n{sha256}  linux-64/{NAME}\n{0}  {NAME}.sig\n", "0".repeat(64)).into_bytes(),
             format!("SHA256 ({NAME}) = {sha256}\n").into_bytes(),
             format!("\u{feff}{sha256}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         ] {
@@ -232,4 +233,28 @@ fn a_package_comes_from_s3_or_https_and_a_missing_one_is_a_failure() {
     ];
     assert!(!format!("{runs:?}").contains("hush"), "{runs:?}");
     assert!(!sandbox.path("none").exists());
+}
+
+#[test]
+fn an_install_does_not_wait_for_one_into_a_sibling_prefix() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.build(&Platform::Cuda.tiny());
+    let (bytes, sha256) = (std::fs::read(&package).unwrap(), sandbox.sha256(&package));
+    let ((asked, is_asked), (release, is_released)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    let url = server::serve(move |_| {
+        asked.send(()).unwrap();
+        is_released.recv().unwrap();
+        Answer::File(bytes.clone())
+    });
+    let slow = install(&sandbox, format!("{url}/{NAME}"), "first").arg("--sha256").arg(sha256).spawn();
+    is_asked.recv().unwrap();
+    // The second of these takes the slow one's own prefix from under it.
+    for prefix in ["second", "first"] {
+        let program = magma_build_tests::tools::magma_build();
+        sandbox.command("timeout").arg("50").arg(program).words("install --prefix").arg(prefix).arg(&package).ok();
+    }
+    release.send(()).unwrap();
+    assert_eq!(magma_build_tests::Run::of(slow).code, Some(0));
+    assert_eq!(contents(&sandbox, "first"), contents(&sandbox, "second"));
+    assert_eq!(sandbox.shell("find . -name '.magma-build-install*'").ok().stdout, "");
 }

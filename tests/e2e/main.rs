@@ -1,23 +1,32 @@
 //! End-to-end tests: the real program, real MAGMA and real compilers. tests/run sets them up.
 
 mod audit;
+mod cache;
 mod cargo;
 mod configuration;
+mod differential;
 mod faults;
 mod images;
+mod inputs;
 mod install;
 mod installation;
 mod kernels;
 mod launchers;
+mod layout;
+mod linking;
 mod manual;
 mod matrix;
 mod options;
+mod output;
 mod packages;
 mod planning;
 mod refusals;
+mod released;
+mod released_api;
 mod remote;
 mod reuse;
 mod routines;
+mod shortcuts;
 mod signals;
 mod smoke;
 mod sources;

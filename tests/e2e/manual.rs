@@ -1,4 +1,4 @@
-//! The manual is true to the program, and the code to the architecture page.
+//! The manual is true to the program.
 
 use std::path::PathBuf;
 
@@ -38,20 +38,6 @@ fn every_link_in_it_leads_to_a_file_and_a_heading() {
             let is_it = |title: &str| title.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-") == heading;
             assert!(heading.is_empty() || headings.any(is_it), "{}: {link}", page.display());
         }
-    }
-}
-
-#[test]
-fn a_stage_knows_only_those_before_it() {
-    let order = ["spec", "source", "toolchain", "compile", "package", "publish", "builder", "pipeline", "plan"];
-    for (position, stage) in order[..6].iter().enumerate() {
-        let later = order[position + 1..].join("|");
-        // Without comments, and on one line, since a `use` may span several.
-        let script = format!(
-            r#"find "$source/{stage}" -name '*.rs' -exec cat {{}} + | grep -v '^ *//' | tr -d '\n' >code
-            ! grep -oP 'crate::(\{{[^}}]*?)?\b({later}|Builder|Plan)\b' code"#
-        );
-        Sandbox::empty().shell(&script).env("source", tools::repository().join("magma-build/src")).ok();
     }
 }
 

@@ -98,6 +98,23 @@ fn only_a_sound_package_from_the_same_inputs_is_taken() {
     s3.make_public();
     assert_eq!(outcome(&without_keys(build("--arch sm_90 --out public")).ok()), "downloaded");
 
+    let down =
+        build("--arch sm_90 --out down").env("AWS_ENDPOINT_URL", "http://127.0.0.1:1").env("AWS_MAX_ATTEMPTS", "1");
+    assert_eq!(outcome(&down.ok().says(&["warning", "building it here"])), "made");
+
+    // Only a header changes, which no option shows.
+    sandbox.patch("note.patch", "control/xerbla.cpp", |text| {
+        format!("{text}\n#include \"{}\"\n", sandbox.path("note.h").display())
+    });
+    let with_note = |note: &str, more: &str| {
+        sandbox.write("note.h", format!("int magma_note = {note};"));
+        outcome(&build("--arch sm_90 --patch note.patch --build-number 4").words(more).ok())
+    };
+    assert_eq!(
+        [with_note("1", "--publish"), with_note("1", "--out same"), with_note("2", "--out edited")],
+        ["made", "downloaded", "made"]
+    );
+
     // Only the architecture list changes.
     let refused = build("--arch sm_80 --publish").fails(1, &[NAME, "other inputs", "--build-number"]);
     assert!(!refused.stderr.contains("compiling"), "{}", refused.stderr);

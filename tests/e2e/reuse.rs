@@ -60,27 +60,12 @@ fn an_older_family_that_is_added_leaves_the_newer_ones_code_cached() {
 
 #[test]
 fn options_for_host_files_compile_no_kernel_again() {
-    let sandbox = Sandbox::shared();
-    sandbox.build(&Platform::Cuda.tiny());
+    // Not the shared cache, in which another test may have left the kernel for these options.
+    let sandbox = Sandbox::cold();
+    assert!(sandbox.build_traced(&Platform::Cuda.tiny()).1.iter().any(|step| step.contains(".cu ")));
     let (_, steps) = sandbox.build_traced(&format!("{} --openmp --cxx-flag=-DFOR_HOST_FILES", Platform::Cuda.tiny()));
     assert!(compiled(&steps).contains(&"interface.cpp (host)"), "{steps:?}");
-    assert!(steps.iter().all(|step| !step.contains(".cu ")), "{steps:?}");
-}
-
-#[test]
-fn a_header_from_outside_the_source_is_an_input() {
-    let sandbox = Sandbox::shared();
-    sandbox.patch("note.patch", "control/magma_timer.cpp", |text| format!("{text}\n#include <note.h>\n"));
-    let flags = format!(
-        "{} --routines magma_wtime --patch note.patch --cxx-flag=-I{}",
-        Platform::Cuda.flags(),
-        sandbox.path("mine").display()
-    );
-    for note in ["first note", "second note"] {
-        sandbox.write("mine/note.h", format!("const char* magma_note() {{ return \"{note}\"; }}"));
-        sandbox.unpack(&sandbox.build(&flags), "p");
-        assert!(sandbox.shell("strings p/lib/libmagma.a").ok().stdout.contains(note));
-    }
+    assert!(steps.iter().all(|step| !step.contains(".cu ") && !step.contains("plain.h (check")), "{steps:?}");
 }
 
 #[test]
@@ -98,22 +83,4 @@ fn shards_from_other_caches_leave_only_the_assembling() {
     assert_eq!(compiled(&steps), [""; 0]);
     let whole = Sandbox::shared();
     assert_eq!(assembler.sha256(package), whole.sha256(whole.build(&flags)));
-}
-
-#[test]
-fn the_cache_is_measured_and_pruned() {
-    let sandbox = Sandbox::warm();
-    sandbox.build(&Platform::Cuda.tiny());
-    let bytes = |area: &str| sandbox.magma_build("cache info --json").ok().json()["bytes"][area].as_u64().unwrap();
-    let sources = bytes("sources");
-    assert!(bytes("trees") > 1_000_000 && bytes("steps") > 0);
-    // A build keeps the cache under its limit.
-    sandbox
-        .magma_build("build --build-number 2")
-        .words(&Platform::Cuda.tiny())
-        .env("MAGMA_BUILD_CACHE_LIMIT", "1MB")
-        .ok();
-    assert!(bytes("trees") + bytes("steps") + bytes("logs") <= 1_000_000);
-    sandbox.magma_build("cache prune --max-size 0").ok();
-    assert_eq!([bytes("trees"), bytes("steps"), bytes("sources")], [0, 0, sources]);
 }

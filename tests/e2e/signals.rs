@@ -38,7 +38,7 @@ fn stops_every_child(flags: &str, name: &str) {
     let child = sandbox.magma_build(&format!("build {flags} --routines magma_zlarf_fused_reg_tall_batched")).spawn();
     let is_compiling = |id: &u32| {
         std::fs::read_to_string(format!("/proc/{id}/cmdline"))
-            .is_ok_and(|line| line.contains("fused_reg_tall") && line.contains("-o\0"))
+            .is_ok_and(|line| line.contains("fused_reg_tall") && line.contains("-o\0") && !line.contains("-E\0"))
     };
     within(Duration::from_secs(300), || workers(&sandbox).iter().any(is_compiling));
     let children = workers(&sandbox);
@@ -66,20 +66,16 @@ fn signals_stop_every_child_in_the_rocm_root_and_in_podman() {
 fn a_killed_build_goes_on_where_it_stopped() {
     let (sandbox, flags) = (Sandbox::cold(), format!("{} --jobs 1", Platform::Cuda.tiny()));
     let mut child = sandbox.magma_build("build").words(&flags).spawn();
-    let kept = || {
-        sandbox
-            .shell("find cache -path '*/steps/v2/??/*' ! -name '.*' 2>/dev/null | wc -l")
-            .run()
-            .stdout
-            .trim()
-            .parse()
-            .unwrap_or(0)
+    let has_front_end = || {
+        let records =
+            "find cache -path '*/steps/v2/??/*' ! -name '.*' -exec zstd -dcq {} + | grep -a dlacpy.compute_90.ptx";
+        !sandbox.shell(records).run().stdout.is_empty()
     };
-    within(Duration::from_secs(300), || kept() >= 2);
+    within(Duration::from_secs(300), has_front_end);
     child.kill().unwrap();
     child.wait().unwrap();
     let (package, steps) = sandbox.build_traced(&flags);
-    assert!(!steps.contains(&"dlacpy.cu (compute_80)".into()), "{steps:?}");
+    assert!(!steps.contains(&"dlacpy.cu (compute_90)".into()), "{steps:?}");
     assert_eq!(sandbox.sha256(package), reference());
 }
 

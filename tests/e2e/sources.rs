@@ -137,7 +137,7 @@ fn a_patch_that_does_not_fit_names_its_file_and_hunk() {
     let sandbox = Sandbox::shared();
     sandbox.write("my.patch", "--- a/control/xerbla.cpp\n+++ b/control/xerbla.cpp\n@@ -1 +1 @@\n-not there\n+new\n");
     let build = sandbox.magma_build("build --patch my.patch").words(&Platform::Cuda.tiny());
-    build.fails(1, &["my.patch: control/xerbla.cpp", "hunk #1"]);
+    build.fails(1, &["my.patch: line 3: control/xerbla.cpp", "hunk #1"]);
 }
 
 #[test]
@@ -152,4 +152,29 @@ fn a_compile_error_shows_the_file_the_first_error_a_hint_and_the_log() {
     let log = run.stderr.lines().find_map(|line| line.strip_prefix("log: ")).unwrap();
     assert!(sandbox.read(log).contains("nor_this"));
     assert_eq!(fs::read_dir(sandbox.path("dist/linux-64")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_source_with_crlf_line_ends_gives_the_files_of_a_clean_one() {
+    let sandbox = Sandbox::shared();
+    unpack_source(&sandbox);
+    sandbox.shell(r"find magma -type f | xargs sed -i 's/\r$//; s/$/\r/'").ok();
+    let [clean, crlf] = ["", "--source magma"].map(|source| {
+        let mut files = sandbox.manifest(&sandbox.build(&format!("{} {source}", Platform::Cuda.tiny()))).files;
+        files.retain(|path, _| !path.ends_with(".json") && !path.ends_with("COPYRIGHT"));
+        files
+    });
+    assert_eq!(clean, crlf);
+}
+
+#[test]
+fn a_package_that_a_built_in_patch_did_not_fit_is_rebuilt_the_same() {
+    let sandbox = Sandbox::shared();
+    unpack_source(&sandbox);
+    sandbox
+        .shell("sed -i 's/#include <stdint.h>/#include <stdint.h>  \\/* mine *\\//' magma/include/magma_types.h")
+        .ok();
+    let build = sandbox.magma_build("build --source magma --routines magma_wtime").words(&Platform::Cuda.flags());
+    let package = build.ok().says(&["c-headers.patch does not fit"]).stdout;
+    assert!(sandbox.magma_build("rebuild --source magma").arg(package.trim()).ok().stdout.starts_with("identical"));
 }

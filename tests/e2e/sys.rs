@@ -176,6 +176,10 @@ fn a_build_that_cannot_work_says_what_to_do_and_docs_rs_needs_nothing() {
     cargo.run(&sandbox.path("dist")).fails(FAILED, &["no include/magma_v2.h"]);
     cargo.run(&sandbox.write("page.tar.bz2", "<html>")).fails(FAILED, &["tar cannot unpack it"]);
     cargo.run(&future).fails(FAILED, &["needs CUDA 99", "set CUDA_HOME"]);
+    sandbox.unpack(&package, "edited");
+    cargo.run(&sandbox.path("edited")).ok();
+    sandbox.shell("cp future/include/magma_config.h edited/include").ok();
+    cargo.run(&sandbox.path("edited")).fails(FAILED, &["needs CUDA 99"]);
     for (name, value, complaint) in [
         ("MAGMA_STATIC", "0", "there is no libmagma.so"),
         ("MAGMA_STATIC", "maybe", "set it to 1 or 0"),
@@ -199,6 +203,11 @@ fn a_vendored_dependent_builds_what_it_names() {
     run("sm_90").env("MAGMA_ROUTINES", "dgmem").fails(FAILED, &["no routine `dgmem`", "`dgemm`"]);
     run("sm_90,gfx942").env("MAGMA_ROUTINES", "dgemm").fails(FAILED, &["keep one kind"]);
     assert_eq!(run("sm_90").env("MAGMA_ROUTINES", "dgemm").ok().stdout, "MAGMA 2.9.0 cuda 32\n");
+    let from_file = || run("sm_90").env("MAGMA_ROUTINES", "dgemm").env("MAGMA_SOURCE", sandbox.path("magma.tar.xz"));
+    std::fs::copy(tools::source_archive(), sandbox.path("magma.tar.xz")).unwrap();
+    from_file().ok();
+    sandbox.write("magma.tar.xz", "<html>");
+    from_file().fails(FAILED, &["magma.tar.xz: not a tar archive"]);
     assert_eq!(run("").env("MAGMA_NO_VENDOR", "1").ok().stdout, "MAGMA 2.9.0 cuda 64\n");
 }
 

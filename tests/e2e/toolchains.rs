@@ -104,6 +104,8 @@ fn rocm_root_and_podman_give_the_tools_no_network() {
             &name,
             r#"echo "error: [$(sed -n 's/^ *\(.*\):.*/\1/p' /proc/net/dev | grep -E '^(lo|e)' | xargs)]"; exit 1"#,
         );
+        // The cache must have its mark before anything else is put in it.
+        sandbox.magma_build("cache prune").ok();
         std::fs::copy(launcher, sandbox.cache.join(&name)).unwrap();
         let build = format!("build --arch gfx942 {TINY} {container} --launcher /tmp/magma-build-cache/{name}");
         sandbox.magma_build(&build).fails(1, &["error: [lo]"]);

@@ -136,14 +136,16 @@ fn an_upload_that_is_cut_off_leaves_nothing_to_install_and_a_flaky_one_gets_thro
         ("partnumber=1", Fault::Busy),
         ("partnumber=2", Fault::CutOff),
         ("partnumber=3", Fault::Garbled),
+        ("uploadid=", Fault::AnswerLost),
     ]);
     let relay = s3.relay(move |head| {
         let mut faults = faults.lock().unwrap();
-        let due = faults.iter().position(|(mark, _)| head.starts_with("put ") && head.contains(mark));
+        let method = |mark: &str| if mark == "uploadid=" { "post " } else { "put " };
+        let due = faults.iter().position(|(mark, _)| head.starts_with(method(mark)) && head.contains(mark));
         due.map_or(Fault::None, |index| faults.remove(index).1)
     });
     let run = upload(&sandbox, &s3, &large, "--to s3://magma --publish").env("AWS_ENDPOINT_URL", &relay.endpoint).ok();
-    assert_eq!(run.stderr.matches("trying again").count(), 4, "{}", run.stderr);
+    assert_eq!(run.stderr.matches("trying again").count(), 5, "{}", run.stderr);
     assert_eq!(relay.seen("put ").iter().filter(|head| head.contains("partnumber=")).count(), 6);
     assert!(s3.get("altered.tar.gz") == std::fs::read(large).unwrap());
 }

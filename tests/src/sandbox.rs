@@ -41,9 +41,9 @@ impl Sandbox {
     /// With a cache of its own that has the downloads and the steps of [`shared`](Self::shared).
     pub fn warm() -> Self {
         let sandbox = Self::cold();
-        let steps = Self::shared().cache.join("steps");
+        let cached = ["steps", "notes-v2"].map(|area| Self::shared().cache.join(area));
         // Other tests are adding to it, so a file may be gone by the time that it is copied.
-        sandbox.command("cp").arg("-r").arg(steps).arg(&sandbox.cache).run();
+        sandbox.command("cp").arg("-r").arg(&cached[0]).arg(&cached[1]).arg(&sandbox.cache).run();
         sandbox
     }
 

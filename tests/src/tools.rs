@@ -14,8 +14,10 @@ pub fn target_folder() -> PathBuf {
     std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
 }
 
+/// The program under test: that which MAGMA_BUILD_PROGRAM names, or else this run's.
 pub fn magma_build() -> PathBuf {
-    let program = target_folder().join("magma-build");
+    let chosen = std::env::var_os("MAGMA_BUILD_PROGRAM").map(PathBuf::from);
+    let program = chosen.unwrap_or_else(|| target_folder().join("magma-build"));
     assert!(program.exists(), "{} is missing: run `cargo build`, or tests/run", program.display());
     program
 }

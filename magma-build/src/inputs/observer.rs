@@ -16,7 +16,7 @@ use super::survey::{Role, Survey, survey};
 use crate::Result;
 use crate::support::cache::Cache;
 use crate::support::digest;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{BUILD_FOLDER, Toolchain};
 
 /// The files that one step read, or many.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -87,6 +87,7 @@ impl<'a> Observer<'a> {
 
     /// A path as records hold it, so that they serve wherever the toolkit lies.
     fn portable(&self, path: &str) -> String {
+        let path = path.strip_prefix(BUILD_FOLDER).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
         let path = path.strip_prefix(&self.toolkit).map_or_else(|| path.to_owned(), |rest| format!("toolkit/{rest}"));
         Path::new(path.trim_start_matches("./")).components().collect::<PathBuf>().to_string_lossy().into_owned()
     }

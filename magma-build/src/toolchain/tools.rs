@@ -10,6 +10,9 @@ use crate::Result;
 use crate::spec::Target;
 use crate::support::runner::{Output, Runner, Tool};
 
+/// What the tools take the build folder's path to be. Debug information records it, so it is the same for every build.
+pub(crate) const BUILD_FOLDER: &str = "/proc/self/cwd";
+
 /// Working tools for one target.
 pub(crate) struct Toolchain<'a> {
     pub target: &'a Target,
@@ -30,8 +33,7 @@ impl Toolchain<'_> {
 
     pub fn tool_in(&self, folder: &Path, command: &[String]) -> Tool {
         let tool = Tool::new("env").args(command).within(folder);
-        // Debug information would record the build folder; this name is the same for every build.
-        let tool = tool.env("PWD", "/proc/self/cwd");
+        let tool = tool.env("PWD", BUILD_FOLDER);
         // Relative, since nvcc cannot take a comma in it. A launcher's daemon outlives the build
         // folder, so it keeps the system's.
         if self.target.launcher.is_some() { tool } else { tool.env("TMPDIR", "tmp") }

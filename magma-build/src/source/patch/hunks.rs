@@ -44,7 +44,8 @@ fn find(lines: &[&[u8]], hunk: &Hunk, expected: usize, earliest: usize) -> Optio
         return Some(expected).filter(fits);
     }
     let expected = expected.min(latest);
-    let mut around = (0..=latest).flat_map(|distance| [Some(expected + distance), expected.checked_sub(distance)]).flatten();
+    let mut around =
+        (0..=latest).flat_map(|distance| [Some(expected + distance), expected.checked_sub(distance)]).flatten();
     // Less context on one side means that the file ended there.
     let (before, after) = hunk.context;
     let anchor = match before.cmp(&after) {
