@@ -224,7 +224,7 @@ open('name.tar', 'wb').write(tarfile.TarInfo('a' * 2**21).tobuf(tarfile.GNU_FORM
 open('climbs.tar', 'wb').write(tarfile.TarInfo('../up').tobuf())";
     sandbox.command("python3").arg("-c").arg(script).ok();
     for (file, word) in
-        [("huge.tar", "64.0 GB"), ("many.tar", "100000 entries"), ("name.tar", "1 MiB"), ("climbs.tar", "outside")]
+        [("huge.tar", "64 GB"), ("many.tar", "100000 entries"), ("name.tar", "1 MiB"), ("climbs.tar", "outside")]
     {
         sandbox.magma_build("verify").arg(file).fails(1, &[word]);
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::header_names;
 use super::snapshot::{Snapshot, changed};
-use super::survey::{Role, Survey, survey};
+use super::survey::{EMPTY, Role, Survey, survey};
 use crate::Result;
 use crate::support::cache::Cache;
 use crate::support::digest;
@@ -182,7 +182,8 @@ impl<'a> Observer<'a> {
 
     /// The tools and the external files that were read, where they lie on this machine.
     pub fn host_files(&self) -> BTreeSet<PathBuf> {
-        let external = self.snapshot.found().filter(|file| self.snapshot.external(file).is_some());
+        let external =
+            self.snapshot.found().filter(|file| self.snapshot.external(file).is_some() && !file.ends_with(EMPTY));
         external.filter_map(|file| self.snapshot.on_host(file)).map(Path::to_owned).collect()
     }
 }

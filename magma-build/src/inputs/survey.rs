@@ -37,7 +37,8 @@ pub(super) struct Survey {
     bitcode_folders: BTreeSet<String>,
 }
 
-const EMPTY: &str = "survey/empty.cpp";
+/// What the drivers are asked about. nvcc names it by its absolute path, though it ends with the build.
+pub(super) const EMPTY: &str = "survey/empty.cpp";
 const END: &str = "end-of-survey";
 
 /// Arguments: more folders for the PATH, then programs, `--`, and folders of bitcode.

@@ -57,7 +57,7 @@ pub(crate) fn join(items: impl IntoIterator<Item = impl Display>, separator: &st
 }
 
 pub(crate) fn size(bytes: u64) -> String {
-    bytesize::ByteSize(bytes).display().si().to_string()
+    bytesize::ByteSize(bytes).display().si().to_string().replace(".0 ", " ")
 }
 
 /// Writes a path into JSON even if it is not UTF-8.
