@@ -1,6 +1,7 @@
 //! Runs our build and the stock one in turn, and prints what each took. `tests/run setup` installs
 //! the toolchains. Arguments choose rows by name; docs/performance.md describes them.
 
+mod baseline;
 mod measure;
 mod ours;
 mod stock;
@@ -26,7 +27,7 @@ const CUDA: Row = Row { name: "cuda-1", platform: Platform::Cuda, archs: "sm_90"
 const ROWS: [Row; 5] = [
     Row { name: "quick", routines: "dlaset", ..CUDA },
     CUDA,
-    // sm_89 shares a front-end run that is cached, and sm_75 needs its own.
+    // sm_89 may share a front-end run that is cached, and sm_75 needs its own.
     Row { name: "cuda-5", archs: "sm_80 sm_86 sm_90 sm_100 sm_120", added: &["sm_89", "sm_75"], ..CUDA },
     Row { name: "hip-4", platform: Platform::Rocm, archs: "gfx90a gfx942 gfx1030 gfx1100", added: &["gfx908"], ..CUDA },
     Row { name: "whole", routines: "all", ..CUDA },
@@ -39,6 +40,9 @@ fn main() {
         std::process::exit(2);
     }
     let program = program();
+    if let Some(other) = std::env::var_os(baseline::VARIABLE) {
+        return baseline::compare(&program, Path::new(&other));
+    }
     // The whole library takes hours on a small machine, so it runs only when named.
     let is_chosen = |row: &&Row| chosen.contains(&row.name.into()) || chosen.is_empty() && row.routines != "all";
     for row in ROWS.iter().filter(is_chosen) {
@@ -59,6 +63,7 @@ fn program() -> PathBuf {
 fn compare(row: &Row, program: &Path) {
     let sandbox = Sandbox::cold();
     let ours = Ours::new(&sandbox, row.platform, program);
+    ours.calibrate();
     let cold = ours.cold("ours, cold", row.archs, row.routines);
     let library = sandbox.unpack(&cold.package, "ours").join("lib/libmagma.a");
     // The `tables` example reads these.

@@ -25,10 +25,12 @@ pub struct Build {
 impl<'a> Ours<'a> {
     pub fn new(sandbox: &'a Sandbox, platform: Platform, program: &Path) -> Self {
         sandbox.command("cp").arg(program).arg("magma-build").ok();
-        let ours = Self { sandbox, platform };
-        let arch = if platform == Platform::Cuda { "sm_90" } else { "gfx942" };
-        platform.shell(sandbox, &ours.command("build", arch, CALIBRATION)).ok();
-        ours
+        Self { sandbox, platform }
+    }
+
+    pub fn calibrate(&self) {
+        let arch = if self.platform == Platform::Cuda { "sm_90" } else { "gfx942" };
+        self.platform.shell(self.sandbox, &self.command("build", arch, CALIBRATION)).ok();
     }
 
     fn command(&self, command: &str, archs: &str, routines: &str) -> String {
