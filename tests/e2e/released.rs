@@ -27,7 +27,7 @@ fn every_flag_is_still_taken() {
 
 /// Such as `estimate.files`; an array stands for its first item.
 fn has_key(json: &Value, path: &str) -> bool {
-    let first = |json| if let &Value::Array(ref items) = json { items.first() } else { Some(json) };
+    let first = |json| Value::as_array(json).map_or(Some(json), |items| items.first());
     path.split('.').try_fold(json, |json, key| first(json)?.get(key)).is_some()
 }
 

@@ -66,7 +66,10 @@ impl Job<'_> {
         // Relative, so that it holds on both sides of a container's mount.
         let in_cache = tree.root.strip_prefix(context.cache.path()).unwrap_or(&tree.root);
         fs_err::os::unix::fs::symlink(Path::new("../..").join(in_cache), folder.join("src"))?;
+        // It starts the compilers, so it counts as a job.
+        let slot = context.jobs.one(&context.cancel)?;
         let observer = Observer::new(toolchain, folder, &context.cache)?;
+        drop(slot);
         let inputs = Inputs::declared(&origin, tree, toolchain, &observer)?;
         work(Job { plan, inputs, tree, toolchain, observer, folder, context, started })
     }

@@ -5,7 +5,6 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Contents;
-use crate::inputs::External;
 use crate::spec::{Blas, Format, Patch, Recipe, Source, Target, Version};
 use crate::support::{digest, files, tarball};
 use crate::{Error, Result};
@@ -51,10 +50,11 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
 }
 
 /// The files from outside the source that an unpacked package was built from. Release 0.1.0 did not record them.
-pub(crate) fn external_inputs(root: &Path) -> Option<External> {
+#[cfg(feature = "s3")]
+pub(crate) fn external_inputs(root: &Path) -> Option<crate::inputs::External> {
     #[derive(Deserialize)]
     struct Recorded {
-        external: External,
+        external: crate::inputs::External,
     }
     let json = std::fs::read(root.join(FOLDER).join(INPUTS)).ok()?;
     serde_json::from_slice(&json).ok().map(|recorded: Recorded| recorded.external)

@@ -61,7 +61,7 @@ impl<'a> Share<'a> {
             match look_up(wanted, client, context) {
                 Ok(Lookup::Taken(manifest)) => return Ok(Shared::Taken(manifest)),
                 Ok(Lookup::Missing) => context.events.status(format!("{} is not published", client.url(name))),
-                Err(error) if error.kind() != ErrorKind::Network => return Err(error),
+                Err(error) if !error.is_outage => return Err(error),
                 // A bucket that is only read saves time, so a build can do without it.
                 Ok(Lookup::Unusable(error)) | Err(error) => context.events.warn(format!("{error}; building it here")),
             }

@@ -111,11 +111,9 @@ impl Transfer {
             .call();
         outcome.map_err(|failure| match failure {
             Failure::Lasting(error) => error,
-            Failure::Transient(error) => {
-                Error::new(ErrorKind::Network, format!("{name}: {error} (attempt {attempts} of {attempts})"))
-                    .with_hint("check the address and the network, and run the command again")
-                    .caused_by(error)
-            }
+            Failure::Transient(error) => Error::outage(format!("{name}: {error} (attempt {attempts} of {attempts})"))
+                .with_hint("check the address and the network, and run the command again")
+                .caused_by(error),
         })
     }
 

@@ -29,3 +29,18 @@ impl Context {
         Runner::host(&self.cancel)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_job_hashes_and_compresses_on_one_thread() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path()).unwrap();
+        let jobs = Arc::new(JobPool::new(&cache, 1).unwrap());
+        let context = Context { cache, events: Events::default(), cancel: Cancel::default(), jobs, offline: true };
+        let threads = context.within_jobs(|| Ok((rayon::current_num_threads(), resources::codec_threads())));
+        assert_eq!(threads.unwrap(), (1, 1));
+    }
+}

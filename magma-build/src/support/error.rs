@@ -46,6 +46,8 @@ pub struct Error {
     message: String,
     hint: Option<String>,
     log: Option<PathBuf>,
+    /// A server is down, as opposed to refusing what it was asked.
+    pub(crate) is_outage: bool,
     #[source]
     cause: Option<Cause>,
 }
@@ -69,7 +71,7 @@ impl std::panic::RefUnwindSafe for Error {}
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, log: None, cause: None }
+        Self { kind, message: message.into(), hint: None, log: None, is_outage: false, cause: None }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -92,6 +94,10 @@ impl Error {
     pub(crate) fn with_log(mut self, log: &Path) -> Self {
         self.log = Some(log.to_owned());
         self
+    }
+
+    pub(crate) fn outage(message: impl Into<String>) -> Self {
+        Self { is_outage: true, ..Self::new(ErrorKind::Network, message) }
     }
 
     pub(crate) fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
