@@ -173,3 +173,9 @@ fn a_compilers_warning_is_shown_from_the_cache_too() {
         assert_eq!(run.stderr.matches("\"never_used\" was declared but never referenced").count(), 1, "{}", run.stderr);
     }
 }
+
+#[test]
+fn magmas_own_deprecated_interface_gives_no_warning() {
+    let run = Sandbox::shared().magma_build("build --toolkit 13.0 --arch sm_90 --routines magma_dgemm_v1").ok();
+    assert!(!run.stderr.contains("deprecated"), "{}", run.stderr);
+}

@@ -22,7 +22,9 @@ pub(super) struct Pass {
 impl Pass {
     pub fn host_only(toolchain: &Toolchain, unit: &Unit) -> Self {
         let (driver, flags) = (toolchain.cxx(), toolchain.host_flags(unit.is_sparse));
-        Self { name: "host".into(), kind: StepKind::Host, driver, flags, own_flags: Vec::new(), output: unit.object() }
+        // The files that define MAGMA's deprecated interface also call it, which gives thousands of lines of warnings.
+        let own_flags = words![..unit.source.ends_with("_v1.cpp").then_some("-Wno-deprecated-declarations")];
+        Self { name: "host".into(), kind: StepKind::Host, driver, flags, own_flags, output: unit.object() }
     }
 
     pub fn role(&self) -> Role {
