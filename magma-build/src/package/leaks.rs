@@ -8,13 +8,13 @@ use regex::bytes::Regex;
 
 use crate::spec::Backend;
 use crate::support::text::pattern;
-use crate::toolchain::{BUILD_FOLDER, vendor};
+use crate::toolchain::vendor;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 /// Enough for a path that straddles two chunks.
 const OVERLAP_BYTES: usize = 4096;
 /// Where a library may name a header: the same place on every machine.
-const SYSTEM_FOLDERS: [&str; 3] = ["/usr/", "/opt/rocm", BUILD_FOLDER];
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/", "/opt/rocm", "/proc/self/cwd/"];
 
 /// A string of its own that is the absolute path of a source file.
 static SOURCE_PATH: LazyLock<Regex> =
