@@ -66,6 +66,8 @@ options! {
     sha256(&str) = "sha256", One;
     /// Adds a patch: a unified diff, or `builtin:NAME`.
     patch(impl AsRef<Path>) = "patch", Many;
+    /// Leaves out a built-in patch, by its name.
+    without_patch(&str) = "without-patch", Many;
     /// Adds a flag for compiling host-only files.
     cxx_flag(&str) = "cxx-flag", Many;
     /// Adds a flag for nvcc or hipcc.

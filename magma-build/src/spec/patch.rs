@@ -1,7 +1,9 @@
 //! Which patches a target gets.
 
-use super::Version;
+use std::collections::BTreeSet;
+
 use super::setting::Setting;
+use super::{Recipe, Version};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -34,26 +36,43 @@ fn builtin((name, text): &(&str, &str), automatic: bool) -> Patch {
     Patch { name: format!("{name}.patch"), text: (*text).to_owned(), automatic }
 }
 
-/// The built-in patches for `version`, then the user's in the order given.
-pub(super) fn select(version: Version, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
+/// Takes the name as `--patch` and as `plan` write it too.
+fn find(name: &str) -> Result<&'static (&'static str, &'static str)> {
+    let lower = name.to_lowercase();
+    let bare = lower.trim_start_matches("builtin:").trim_end_matches(".patch");
+    BUILTIN.iter().find(|(known, _)| *known == bare).ok_or_else(|| {
+        Error::usage(format!("no built-in patch is called `{name}`"))
+            .with_hint(text::did_you_mean(bare, BUILTIN.iter().map(|(known, _)| known)))
+    })
+}
+
+/// The names in a list of built-in patches, sorted.
+pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
+    let names: Result<BTreeSet<_>> = text::items(list).map(|name| Ok(find(name)?.0.to_owned())).collect();
+    Ok(names?.into_iter().collect())
+}
+
+/// The built-in patches for the recipe's version, then the user's in the order given.
+pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
+    let version = recipe.magma_version;
     let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && is_for(text, version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
-    let Some(setting) = chosen else { return Ok(patches) };
-    for value in &setting.values {
+    for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
         let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
         if patches.iter().all(|earlier| earlier.text != patch.text) {
             patches.push(patch);
         }
+    }
+    for name in &recipe.without_patches {
+        let (_, left_out) = find(name)?;
+        patches.retain(|patch| patch.text != *left_out);
     }
     Ok(patches)
 }
 
 fn load(value: &str, setting: &Setting) -> Result<Patch> {
     if let Some(name) = value.strip_prefix("builtin:") {
-        return BUILTIN.iter().find(|(known, _)| *known == name).map(|entry| builtin(entry, false)).ok_or_else(|| {
-            Error::usage(format!("no built-in patch is called `{name}`"))
-                .with_hint(text::did_you_mean(name, BUILTIN.iter().map(|(known, _)| known)))
-        });
+        return Ok(builtin(find(name)?, false));
     }
     let path = setting.path(value)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|c| !super::plain::is_plain_char(c), "_");

@@ -107,7 +107,7 @@ impl<'a> Layers<'a> {
             source: all.get("source").map_or(Ok(Source::Default), Source::parse)?,
             sha256: all.parse("sha256", digest::parse)?,
             allow_untested: self.on("allow-untested"),
-            patches: patch::select(recipe.magma_version, all.get("patch"))?,
+            patches: patch::select(&recipe, all.get("patch"))?,
             local_inputs: self.local_inputs(),
             recipe,
             blas,
@@ -170,6 +170,7 @@ impl<'a> Layers<'a> {
             cxx_flags: self.flags("cxx-flag")?,
             device_flags: self.flags("device-flag")?,
             link_flags: self.flags("link-flag")?,
+            without_patches: all.parse("without-patch", patch::builtin_names)?.unwrap_or_default(),
             build_number: all.parse("build-number", |text| number(text, 0, u32::MAX.into()))?.unwrap_or(1) as u32,
             epoch: epoch.transpose()?.unwrap_or(DEFAULT_EPOCH),
         })

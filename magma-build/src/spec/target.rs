@@ -49,6 +49,9 @@ pub(crate) struct Recipe {
     pub cxx_flags: Vec<String>,
     pub device_flags: Vec<String>,
     pub link_flags: Vec<String>,
+    /// The built-in patches that the user left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without_patches: Vec<String>,
     pub build_number: u32,
     /// The time that the archive's entries carry.
     pub epoch: u64,

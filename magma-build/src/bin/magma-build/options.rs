@@ -65,6 +65,9 @@ pub struct BuildOptions {
     /// Apply a unified diff, or builtin:NAME; repeatable
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
+    /// Leave out a built-in patch; `plan` lists them; repeatable
+    #[arg(long, value_name = "NAME")]
+    without_patch: Vec<String>,
     /// One more flag for host-only files; repeatable
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     cxx_flag: Vec<String>,
@@ -129,7 +132,8 @@ impl BuildOptions {
         let file = self.config.as_deref().or(Some(Path::new(Config::FILE_NAME)).filter(|file| file.exists()));
         let builder = builder.config(file.map(Config::load).transpose()?.unwrap_or_default());
         let options = given!(self onto self.machine.options();
-            text: arch routines routines_from magma_version sha256 cxx_flag device_flag link_flag name format launcher shard;
+            text: arch routines routines_from magma_version sha256 without_patch
+                cxx_flag device_flag link_flag name format launcher shard;
             path: patch out;
             number: build_number;
             switch: static_library shared allow_untested ilp64 openmp sparse);
