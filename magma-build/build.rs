@@ -25,7 +25,7 @@ fn main() -> ExitCode {
         println!("cargo::rerun-if-changed={}", out.join("packages-not-built").display());
         return ExitCode::SUCCESS;
     }
-    for input in ["magma-build.toml", "src", "data", "cmake", "templates", "patches"] {
+    for input in ["magma-build.toml", "src", "data", "cmake", "emulator", "templates", "patches"] {
         println!("cargo::rerun-if-changed={input}");
     }
     VARIABLES.lines().chain(["MAGMA_BUILD_CACHE"]).for_each(|name| println!("cargo::rerun-if-env-changed={name}"));

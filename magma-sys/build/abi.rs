@@ -9,6 +9,8 @@ use crate::{Result, variable};
 pub enum Backend {
     Cuda,
     Hip,
+    /// CUDA's interface, over the emulator that a `cpu` package of magma-build holds.
+    Cpu,
 }
 
 impl Backend {
@@ -16,14 +18,16 @@ impl Backend {
         match self {
             Self::Cuda => "cuda",
             Self::Hip => "hip",
+            Self::Cpu => "cpu",
         }
     }
 
     /// The toolkit's libraries that MAGMA calls, the runtime last.
-    pub fn libraries(self) -> [&'static str; 3] {
+    pub fn libraries(self) -> &'static [&'static str] {
         match self {
-            Self::Cuda => ["cublas", "cusparse", "cudart"],
-            Self::Hip => ["hipblas", "hipsparse", "amdhip64"],
+            Self::Cuda => &["cublas", "cusparse", "cudart"],
+            Self::Hip => &["hipblas", "hipsparse", "amdhip64"],
+            Self::Cpu => &[],
         }
     }
 }
@@ -54,10 +58,11 @@ impl Abi {
         }
         let defines = |name: &str| config.contains_key(name) || magma.flags.defines.iter().any(|define| define == name);
 
-        let recorded =
-            [("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")].into_iter().find(|(name, _)| defines(name));
-        let backend = match settle("MAGMA_BACKEND", ["cuda", "hip"], recorded.map(|(_, backend)| backend))? {
+        let marks = [("MAGMA_BUILD_CPU", "cpu"), ("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")];
+        let recorded = marks.into_iter().find(|(name, _)| defines(name));
+        let backend = match settle("MAGMA_BACKEND", &["cuda", "hip", "cpu"], recorded.map(|(_, backend)| backend))? {
             Some("hip") => Backend::Hip,
+            Some("cpu") => Backend::Cpu,
             Some(_) => Backend::Cuda,
             None => {
                 return Err(format!(
@@ -77,13 +82,13 @@ impl Abi {
 }
 
 pub fn integer_bits(recorded: Option<&str>) -> Result<Option<&str>> {
-    settle("MAGMA_INTEGER_BITS", ["32", "64"], recorded)
+    settle("MAGMA_INTEGER_BITS", &["32", "64"], recorded)
 }
 
 /// A variable may supply what the installation does not record, but never contradict it.
-fn settle<'a>(name: &str, allowed: [&'a str; 2], recorded: Option<&'a str>) -> Result<Option<&'a str>> {
+fn settle<'a>(name: &str, allowed: &[&'a str], recorded: Option<&'a str>) -> Result<Option<&'a str>> {
     let Some(value) = variable(name) else { return Ok(recorded) };
-    match (allowed.into_iter().find(|allowed| *allowed == value), recorded) {
+    match (allowed.iter().copied().find(|allowed| *allowed == value), recorded) {
         (None, _) => Err(format!("{name} is `{value}`; set it to {}", allowed.join(" or "))),
         (Some(given), Some(recorded)) if given != recorded => {
             Err(format!("{name} is {given}, but this MAGMA was built for {recorded}; unset it, or use another MAGMA"))

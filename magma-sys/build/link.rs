@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::abi::Abi;
+use crate::abi::{Abi, Backend};
 use crate::flags::Flags;
 use crate::locate::{Installation, library_folders};
 use crate::toolkit::{Toolkit, entries};
@@ -16,6 +16,7 @@ pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Toolkit>) -> Resul
     let mut folders = vec![magma.lib.clone()];
     let mut libraries: Vec<&str> = extra.libraries.iter().chain(&magma.flags.libraries).map(String::as_str).collect();
     match toolkit {
+        _ if abi.backend == Backend::Cpu => {}
         Ok(toolkit) => {
             folders.push(toolkit.lib.clone());
             libraries.extend(abi.backend.libraries());

@@ -22,7 +22,7 @@ impl Toolkit {
 /// The first toolkit whose runtime has the major version that MAGMA was built with.
 pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     let (name, variables, compiler, usual): (_, &[&str], _, _) = match abi.backend {
-        Backend::Cuda => ("CUDA", &["CUDA_HOME", "CUDA_PATH"], "nvcc", "/usr/local/cuda"),
+        Backend::Cuda | Backend::Cpu => ("CUDA", &["CUDA_HOME", "CUDA_PATH"], "nvcc", "/usr/local/cuda"),
         Backend::Hip => ("ROCm", &["ROCM_PATH"], "hipcc", "/opt/rocm"),
     };
     let mut roots: Vec<_> = variables.iter().filter_map(|name| variable(name)).map(PathBuf::from).collect();
@@ -32,7 +32,8 @@ pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     roots.extend([usual.into(), "/opt/cuda".into(), magma.root.clone(), "/usr".into()]);
     roots.extend(provisioned());
 
-    let [.., runtime] = abi.backend.libraries();
+    // A `cpu` package links none, but a dependent that compiles C against it needs CUDA's headers.
+    let runtime = abi.backend.libraries().last().unwrap_or(&"cudart");
     let major = abi.toolkit_version.as_ref().and_then(|version| version.split('.').next());
     let has_runtime = |folder: &PathBuf| match major {
         Some(major) => folder.join(format!("lib{runtime}.so.{major}")).is_file(),

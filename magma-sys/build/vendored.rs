@@ -46,9 +46,7 @@ pub fn build() -> Result<Installation> {
 
     let builder = Builder::new().map_err(describe)?.on_event(|_, event| show(event));
     let [target] = &builder.targets(&options).map_err(describe)?[..] else {
-        return Err(format!(
-            "MAGMA_ARCH={arch} mixes NVIDIA's and AMD's GPUs, and a program links one MAGMA; keep one kind"
-        ));
+        return Err(format!("MAGMA_ARCH={arch} mixes back ends, and a program links one MAGMA; keep one kind"));
     };
     let built = builder.build(target).map_err(describe)?;
     for input in target.local_inputs().iter().chain(built.files_read()) {

@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use super::unit::Unit;
-use super::{cuda, hip};
+use super::{cpu, cuda, hip};
 use crate::spec::{Arch, Backend};
 use crate::steps::step::{Step, StepKind};
 use crate::toolchain::Toolchain;
@@ -10,9 +10,11 @@ use crate::toolchain::Toolchain;
 /// The steps that make a unit's object, each after those that it needs.
 pub(super) fn steps(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     match toolchain.target.backend() {
+        Backend::Cpu if unit.source == cpu::RUNTIME_SOURCE => cpu::runtime(toolchain, unit),
         _ if !unit.is_kernel => Pass::host_only(toolchain, unit).steps(toolchain, unit),
         Backend::Cuda => cuda::kernel(toolchain, unit),
         Backend::Hip => hip::kernel(toolchain, unit),
+        Backend::Cpu => cpu::kernel(toolchain, unit),
     }
 }
 
@@ -22,6 +24,7 @@ pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
         _ if !unit.is_kernel => vec![Pass::host_only(toolchain, unit)],
         Backend::Cuda => Vec::new(),
         Backend::Hip => hip::passes(toolchain, unit),
+        Backend::Cpu => vec![cpu::pass(toolchain, unit)],
     }
 }
 
@@ -30,5 +33,6 @@ pub(crate) fn kernel_step_kinds(backend: Backend, archs: &[Arch], has_launch_bou
     match backend {
         Backend::Cuda => cuda::kinds(archs, has_launch_bounds),
         Backend::Hip => hip::kinds(archs),
+        Backend::Cpu => cpu::kinds(),
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::cpu;
 use super::index::{self, INDEX};
 use super::routines::{self, Wanted};
 use super::sources::Sources;
@@ -19,7 +20,9 @@ fn guess<'a>(definers: impl Iterator<Item = &'a Unit>, sources: &'a Sources) -> 
 pub(super) fn predict(wanted: &[Wanted], sources: &Sources) -> Vec<Unit> {
     let definers =
         wanted.iter().flat_map(|routine| &routine.symbols).flat_map(|symbol| sources.likely_definers(symbol));
-    guess(definers, sources).into_values().cloned().collect()
+    // Every subset calls the emulator's runtime, where there is one.
+    let runtime = sources.all().iter().filter(|unit| unit.source == cpu::RUNTIME_SOURCE);
+    guess(definers, sources).into_values().chain(runtime).cloned().collect()
 }
 
 /// The objects compiled so far, by source.

@@ -103,7 +103,7 @@ impl Part {
             ..["-o", &library, &format!("@{}", self.list())],
             ..beside,
             ..toolchain.library_folders(),
-            ..toolchain.vendor.facts().libraries.map(|name| format!("-l{name}")),
+            ..toolchain.vendor.facts().libraries.iter().map(|name| format!("-l{name}")),
             ..lapack,
             "-pthread",
             ..recipe.openmp.then_some("-fopenmp"),

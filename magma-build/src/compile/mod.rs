@@ -2,6 +2,7 @@
 
 mod backend;
 mod closure;
+mod cpu;
 mod cuda;
 mod hip;
 pub(crate) mod index;

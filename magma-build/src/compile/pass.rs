@@ -1,4 +1,5 @@
-//! One run of a clang or gcc driver over a file: a host-only file, or one side of a HIP kernel file.
+//! One run of a clang or gcc driver over a file: a host-only file, one side of a HIP kernel file, or a
+//! kernel file for the CPU.
 
 use super::prelude::Prelude;
 use super::unit::Unit;
@@ -6,6 +7,7 @@ use crate::inputs::Role;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
 use crate::toolchain::Toolchain;
+use crate::toolchain::cpu::DEVICE_HEADER;
 
 pub(super) struct Pass {
     /// `host`, or an architecture.
@@ -28,7 +30,16 @@ impl Pass {
     }
 
     pub fn role(&self) -> Role {
-        if self.kind == StepKind::Host { Role::Host } else { Role::Device }
+        if matches!(self.kind, StepKind::Host | StepKind::Runtime) { Role::Host } else { Role::Device }
+    }
+
+    fn is_hip(&self) -> bool {
+        matches!(self.kind, StepKind::HipDevice | StepKind::HipHost)
+    }
+
+    /// The flags that force a header in. A precompiled prelude holds it instead.
+    fn forced(&self) -> &'static [&'static str] {
+        if self.kind == StepKind::Emulated { &["-include", DEVICE_HEADER] } else { &[] }
     }
 
     /// Tells it from every other pass.
@@ -38,9 +49,9 @@ impl Pass {
 
     /// The flags that make it write what it read to `depfile`. hipcc drops `-MD` when it compiles one device side.
     fn report_to(&self, depfile: &str) -> Vec<String> {
-        match self.role() {
-            Role::Host => words!["-MD", "-MT", "files", "-MF", depfile],
-            _ => words![
+        match self.is_hip() {
+            false => words!["-MD", "-MT", "files", "-MF", depfile],
+            true => words![
                 ..["-dependency-file", depfile, "-MT", "files", "-sys-header-deps"].iter().flat_map(|f| ["-Xclang", f])
             ],
         }
@@ -48,16 +59,27 @@ impl Pass {
 
     /// A command that preprocesses `file` into `output`.
     pub fn preprocess(&self, file: &str, more: &[&str], output: &str, depfile: &str) -> Vec<String> {
-        let language = if self.role() == Role::Host { ["-x", "c++"].as_slice() } else { &["-cuid=header"] };
-        words![self.driver, ..&self.flags, ..language, ..more, ..self.report_to(depfile), "-E", file, "-o", output]
+        let language = if self.is_hip() { ["-cuid=header"].as_slice() } else { &["-x", "c++"] };
+        words![
+            self.driver,
+            ..&self.flags,
+            ..self.forced(),
+            ..language,
+            ..more,
+            ..self.report_to(depfile),
+            "-E",
+            file,
+            "-o",
+            output
+        ]
     }
 
     /// The step that precompiles `prelude`, and the flags that use the result.
     fn precompile(&self, prelude: Prelude) -> (Step, Vec<String>) {
-        let file = prelude.file();
-        let (output, make, include) = match self.role() {
-            Role::Host => (format!("{file}.gch"), words!["-x", "c++-header"], words!["-include", file]),
-            _ => {
+        let file = if self.kind == StepKind::Emulated { prelude.emulated() } else { prelude.file() };
+        let (output, make, include) = match self.is_hip() {
+            false => (format!("{file}.gch"), words!["-x", "c++-header"], words!["-include", file]),
+            true => {
                 let output = format!("{file}.{}.pch", self.name);
                 let include = words!["-Xclang", "-include-pch", "-Xclang", output];
                 (output, words!["-cuid=header", "-S", "-Xclang", "-emit-pch"], include)
@@ -74,8 +96,9 @@ impl Pass {
         let depfile = format!("{}.d", self.output);
         let precompiled = unit.shortcuts.precompiled.get(&self.id());
         let (header, include) = precompiled.map(|(prelude, _)| self.precompile(*prelude)).unzip();
+        let include = include.unwrap_or_else(|| words![..self.forced()]);
         let compile = |report: Vec<String>| {
-            let flags = words![..&self.flags, ..&self.own_flags, ..include.iter().flatten(), ..report];
+            let flags = words![..&self.flags, ..&self.own_flags, ..&include, ..report];
             words![..toolchain.launch(&self.driver), ..flags, "-c", unit.source, "-o", self.output]
         };
         // A compiler cache's own account of what was read may be of an earlier run, so the preprocessor is asked.

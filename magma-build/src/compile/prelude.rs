@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use crate::Result;
 use crate::support::files;
 use crate::support::text::pattern;
+use crate::toolchain::cpu::DEVICE_HEADER;
 
 const INTERNAL: &str = "magma_internal.h";
 /// Stands between the two copies of the lines in a prelude's [`twice`](Prelude::twice) file.
@@ -68,6 +69,11 @@ impl Prelude {
         format!("prelude/{}.h", self.name)
     }
 
+    /// The same after the emulator's header.
+    pub fn emulated(self) -> String {
+        format!("prelude/{}-emulated.h", self.name)
+    }
+
     /// A file that holds them twice, as a compiler meets them when it is given them precompiled.
     pub fn twice(self) -> String {
         format!("prelude/{}-twice.h", self.name)
@@ -82,6 +88,7 @@ impl Prelude {
         for prelude in ALL {
             let lines: String = prelude.headers().map(|header| format!("#include \"{header}\"\n")).collect();
             files::write(&folder.join(prelude.twice()), format!("{lines}{SECOND_COPY}\n{lines}"))?;
+            files::write(&folder.join(prelude.emulated()), format!("#include \"../{DEVICE_HEADER}\"\n{lines}"))?;
             files::write(&folder.join(prelude.file()), lines)?;
         }
         Ok(())

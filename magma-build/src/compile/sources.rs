@@ -7,8 +7,10 @@ use std::sync::{LazyLock, OnceLock};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
+use super::cpu;
 use super::index::{self, INDEX};
 use super::unit::{Shortcuts, Unit};
+use crate::spec::Backend;
 use crate::steps::ninja::Ninja;
 use crate::steps::step::display;
 use crate::support::files;
@@ -34,7 +36,7 @@ impl Sources {
     pub fn list(toolchain: &Toolchain, ninja: &Ninja) -> Result<Self> {
         let (facts, folder) = (toolchain.vendor.facts(), ninja.folder());
         if !folder.join("src").join(facts.source_list).is_file() {
-            let backend = toolchain.target.backend();
+            let backend = toolchain.target.backend().built_from();
             return Err(Error::new(
                 ErrorKind::Source,
                 format!(
@@ -58,6 +60,9 @@ impl Sources {
         if let Some(text) = toolchain.arch_list_source() {
             files::write(&folder.join(ARCH_LIST_SOURCE), text)?;
             units.push(unit(ARCH_LIST_SOURCE, false, false, folder)?);
+        }
+        if toolchain.target.backend() == Backend::Cpu {
+            units.push(unit(cpu::RUNTIME_SOURCE, false, false, folder)?);
         }
         units.sort_by(|a, b| a.source.cmp(&b.source));
         units.dedup_by(|a, b| a.source == b.source);

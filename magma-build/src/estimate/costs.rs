@@ -61,7 +61,7 @@ pub(crate) const LEAST_JOB_BYTES: f64 = 170e6;
 impl KernelCost {
     pub fn seconds(&self, kind: StepKind) -> f64 {
         match kind {
-            StepKind::Header | StepKind::Link => HEADER_SECONDS,
+            StepKind::Header | StepKind::Link | StepKind::Runtime => HEADER_SECONDS,
             StepKind::Evidence => 0.3,
             StepKind::Host => HOST_SECONDS,
             StepKind::FrontEnd => self.front_end,
@@ -73,6 +73,7 @@ impl KernelCost {
             }
             StepKind::HipDevice => self.hip_device,
             StepKind::HipHost => 0.3,
+            StepKind::Emulated => 0.2 + 0.2 * self.front_end,
             StepKind::Bundle => 0.03,
         }
     }
@@ -103,6 +104,10 @@ impl KernelCost {
     }
 
     pub fn sizes(&self, backend: Backend) -> Sizes {
-        if backend == Backend::Cuda { self.cuda } else { self.hip }
+        match backend {
+            Backend::Cuda => self.cuda,
+            Backend::Hip => self.hip,
+            Backend::Cpu => Sizes { host: self.cuda.host, device: 0.0 },
+        }
     }
 }

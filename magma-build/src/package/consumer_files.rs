@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Contents;
-use crate::Result;
 use crate::support::{files, text};
+use crate::{Backend, Result};
 
 const TEMPLATES: [(&str, &str); 3] = [
     ("lib/pkgconfig/magma.pc", include_str!("../../templates/package/magma.pc")),
@@ -27,13 +27,15 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let searched = if recipe.static_library { &libraries.searched } else { public };
     let file_names = searched.iter().map(|name| name.trim_start_matches(':'));
 
+    let emulated = if recipe.backend == Backend::Cpu { "a CPU emulator of " } else { "" };
+    let platform = format!("{emulated}{} {toolkit}", recipe.backend.toolkit());
     let values = [
         ("VERSION", recipe.magma_version.to_string()),
         ("MAJOR", recipe.magma_version.major.to_string()),
         ("BACKEND", recipe.backend.to_string()),
         ("ARCHS", text::join(&recipe.archs, ";")),
         ("INTEGER_BITS", recipe.integer_bits().to_string()),
-        ("PLATFORM", format!("{} {toolkit}", recipe.backend.toolkit())),
+        ("PLATFORM", platform),
         ("TOOLKIT_VERSION", toolkit),
         ("TOOLKIT", facts.usual_root.to_owned()),
         ("TOOLKIT_LIB", facts.usual_lib.to_owned()),

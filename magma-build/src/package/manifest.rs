@@ -16,7 +16,7 @@ pub struct Manifest {
     pub name: String,
     /// MAGMA's version, such as `2.9.0`.
     pub magma_version: String,
-    /// CUDA or HIP.
+    /// CUDA, HIP, or the CPU emulator.
     pub backend: Backend,
     /// The compiler's own major and minor version, such as `13.0`.
     pub toolkit_version: String,

@@ -28,7 +28,7 @@ pub(crate) use prefix::Staging;
 
 use crate::support::tarball::{self, Content};
 use crate::support::{digest, text};
-use crate::{Arch, Cancel, Error, ErrorKind, Result};
+use crate::{Arch, Backend, Cancel, Error, ErrorKind, Result};
 
 /// A package on disk.
 ///
@@ -133,6 +133,7 @@ impl Manifest {
             return Ok(());
         }
         let (missing, held) = (text::join(missing, ","), text::join(&self.archs, ","));
+        let held = if self.backend == Backend::Cpu { "only the CPU emulator's code".into() } else { held };
         Err(Error::audit(format!("{} has no code that runs on {missing}; it holds {held}", self.name))
             .with_hint(format!("build a package with {missing} in --arch")))
     }

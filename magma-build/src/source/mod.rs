@@ -1,9 +1,10 @@
-//! A target's source is fetched, checked, unpacked and patched.
+//! A target's source is fetched, checked, unpacked and patched, and for `cpu` translated.
 
 mod debian;
 mod fetch;
 mod git;
 mod patch;
+mod translate;
 mod unpack;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use fetch::{Origin, fetch};
 
-use crate::spec::{Patch, Target, Version, rules};
+use crate::spec::{Backend, Patch, Target, Version, rules};
 use crate::support::cache::{Area, Lock};
 use crate::support::context::Context;
 use crate::support::{digest, files, resources};
@@ -57,7 +58,9 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
         .patches
         .iter()
         .flat_map(|patch| [patch.text.as_str(), if patch.automatic && lenient { "?" } else { "" }]);
-    let name = format!("tree-{}", &digest::of_fields([origin.identity.as_str()].into_iter().chain(patches))[..32]);
+    let translation = (target.backend() == Backend::Cpu).then_some(translate::RULES_TEXT);
+    let fields = [origin.identity.as_str()].into_iter().chain(patches).chain(translation);
+    let name = format!("tree-{}", &digest::of_fields(fields)[..32]);
     let folder = context.cache.area(Area::Trees).join(&name);
     let root = folder.join("magma");
 
@@ -114,6 +117,9 @@ fn make(
             Err(error) if error.kind() == ErrorKind::Patch && patch.automatic && lenient => skipped.push(index),
             outcome => outcome?,
         }
+    }
+    if target.backend() == Backend::Cpu {
+        translate::tree(&root)?;
     }
     let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, skipped };
     fs_err::write(folder.join("fingerprint.json"), serde_json::to_vec(&fingerprint).map_err(std::io::Error::other)?)?;

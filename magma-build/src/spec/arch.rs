@@ -10,7 +10,7 @@ use super::Backend;
 use crate::spec::data::GPUS;
 use crate::{Error, Result};
 
-/// One kind of device code: `sm_90`, `compute_90` for PTX, or `gfx90a:xnack-`.
+/// One kind of device code: `sm_90`, `compute_90` for PTX, `gfx90a:xnack-`, or `cpu` for the emulator.
 ///
 /// [`FromStr`] takes these canonical names only; [`Arch::parse_list`] takes every spelling.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub struct Arch(pub(crate) Gpu);
 pub(crate) enum Gpu {
     Cuda(CudaArch),
     Amd(AmdArch),
+    Emulator,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,6 +98,7 @@ impl Arch {
         match self.0 {
             Gpu::Cuda(_) => Backend::Cuda,
             Gpu::Amd(_) => Backend::Hip,
+            Gpu::Emulator => Backend::Cpu,
         }
     }
 
@@ -108,7 +110,7 @@ impl Arch {
         match (&self.0, &gpu.0) {
             (Gpu::Cuda(code), Gpu::Cuda(gpu)) => code.runs_on(*gpu),
             (Gpu::Amd(code), Gpu::Amd(gpu)) => code.runs_on(gpu),
-            _ => false,
+            (code, gpu) => code == gpu,
         }
     }
 
@@ -140,6 +142,7 @@ impl FromStr for Arch {
     fn from_str(name: &str) -> Result<Self> {
         let gpu = match name.split_once('_') {
             Some((kind @ ("sm" | "compute"), code)) => CudaArch::from_code(code, kind == "compute").map(Gpu::Cuda),
+            None if name == "cpu" => Some(Gpu::Emulator),
             _ => AmdArch::parse(name).map(Gpu::Amd),
         };
         gpu.map(Self).ok_or_else(|| Error::usage(format!("`{name}` is not an architecture")))
@@ -156,6 +159,7 @@ impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
             Gpu::Cuda(arch) => arch.fmt(f),
+            Gpu::Emulator => f.write_str("cpu"),
             Gpu::Amd(arch) => {
                 f.write_str(&arch.processor)?;
                 arch.features.iter().try_for_each(|(name, on)| write!(f, ":{name}{}", if *on { '+' } else { '-' }))
@@ -205,6 +209,9 @@ mod tests {
             ("gfx11-generic", "gfx1102", true),
             ("gfx1100", "gfx1102", false),
             ("sm_90", "gfx90a", false),
+            ("cpu", "cpu", true),
+            ("cpu", "sm_90", false),
+            ("compute_90", "cpu", false),
         ] {
             let archs = Arch::parse_list(code).unwrap();
             assert_eq!(gpu.parse::<Arch>().unwrap().is_covered_by(&archs), runs, "{code} on {gpu}");

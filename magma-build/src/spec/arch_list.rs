@@ -45,7 +45,7 @@ pub(crate) fn parse(list: &str, native: Native) -> Result<Vec<Arch>> {
     }
     // Both vendors have a 90a, so only its company can say which is meant.
     if names.contains(&"90a") {
-        if archs.is_empty() || archs.iter().any(|arch| arch.amd().is_some()) {
+        if archs.iter().all(|arch| arch.cuda().is_none()) || archs.iter().any(|arch| arch.amd().is_some()) {
             return Err(Error::usage("`90a` is ambiguous").with_hint("did you mean `sm_90a` or `gfx90a`?"));
         }
         archs.extend(parse_name("sm_90a")?);
@@ -78,6 +78,9 @@ fn names(list: &str) -> Result<Vec<&str>> {
 }
 
 fn parse_name(name: &str) -> Result<Vec<Arch>> {
+    if name == "cpu" {
+        return Ok(vec![Arch(Gpu::Emulator)]);
+    }
     if let Some(arch) = AmdArch::parse(name) {
         return Ok(vec![Arch(Gpu::Amd(arch))]);
     }
@@ -118,7 +121,7 @@ fn unknown(name: &str) -> Error {
     };
     let cuda = GPUS.cuda.archs.keys().flat_map(|code| [format!("sm_{code}"), format!("compute_{code}")]);
     let words = GPUS.cuda.generations.keys().chain(GPUS.hip.processors()).cloned();
-    error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native".to_owned()])))
+    error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native", "cpu"].map(String::from))))
 }
 
 #[cfg(test)]

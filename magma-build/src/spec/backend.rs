@@ -13,14 +13,30 @@ pub enum Backend {
     Cuda,
     /// AMD's HIP, from ROCm.
     Hip,
+    /// MAGMA's CUDA kernels, compiled for the CPU and run by an emulator. It is for tests, and uses no GPU.
+    Cpu,
 }
 
 impl Backend {
     /// The toolkit's name in prose.
     pub(crate) fn toolkit(self) -> &'static str {
         match self {
-            Self::Cuda => "CUDA",
+            Self::Cuda | Self::Cpu => "CUDA",
             Self::Hip => "ROCm",
+        }
+    }
+
+    /// The back end whose toolkit and whose copy of MAGMA's source it is built from.
+    pub(crate) fn built_from(self) -> Self {
+        if self == Self::Cpu { Self::Cuda } else { self }
+    }
+
+    /// Its word in the names of packages and targets.
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Hip => "rocm",
+            Self::Cpu => "cpu",
         }
     }
 }
@@ -30,6 +46,7 @@ impl fmt::Display for Backend {
         f.pad(match self {
             Self::Cuda => "cuda",
             Self::Hip => "hip",
+            Self::Cpu => "cpu",
         })
     }
 }

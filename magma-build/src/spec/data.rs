@@ -52,7 +52,7 @@ pub(crate) struct Gpus {
 impl Gpus {
     pub fn limits(&self, backend: Backend) -> &Limits {
         match backend {
-            Backend::Cuda => &self.cuda.limits,
+            Backend::Cuda | Backend::Cpu => &self.cuda.limits,
             Backend::Hip => &self.hip.limits,
         }
     }

@@ -20,7 +20,7 @@ struct Names {
 
 fn names(backend: Backend) -> Names {
     match backend {
-        Backend::Cuda => Names {
+        Backend::Cuda | Backend::Cpu => Names {
             archs: &["CUDA_ARCH_LIST", "TORCH_CUDA_ARCH_LIST"],
             version: "DESIRED_CUDA",
             home: &["CUDA_HOME", "CUDA_PATH"],

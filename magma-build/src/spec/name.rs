@@ -25,7 +25,7 @@ fn variant(target: &Target) -> String {
 fn render(target: &Target, toolkit: Version) -> Result<String> {
     let recipe = &target.recipe;
     let fields = [
-        ("{backend}", if recipe.backend == Backend::Cuda { "cuda" } else { "rocm" }.to_owned()),
+        ("{backend}", recipe.backend.label().to_owned()),
         ("{toolkit}", format!("{}{}", toolkit.major, toolkit.minor)),
         ("{variant}", variant(target)),
         ("{version}", recipe.magma_version.to_string()),
@@ -40,6 +40,10 @@ fn render(target: &Target, toolkit: Version) -> Result<String> {
     let stem = name.strip_suffix(target.format.extension()).unwrap_or(&name);
     if !is_plain(stem) {
         return Err(Error::usage(format!("`{name}` cannot name a package")).with_hint(PLAIN_HINT));
+    }
+    if recipe.backend == Backend::Cpu && !stem.contains("cpu") {
+        return Err(Error::usage(format!("`{name}` would pass for a GPU package, and this one is for the CPU"))
+            .with_hint("put {backend} or `cpu` in the name"));
     }
     Ok(stem.to_owned())
 }

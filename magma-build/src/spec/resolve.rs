@@ -68,13 +68,14 @@ impl<'a> Layers<'a> {
         })?;
         let archs = list.parse(|text| arch_list::parse(text, native))?;
         let backends: BTreeSet<_> = archs.iter().map(Arch::backend).collect();
-        if let Some(toolkit) = self.all.get("toolkit").filter(|_| backends.len() > 1) {
+        let toolkits: BTreeSet<_> = backends.iter().map(|backend| backend.built_from()).collect();
+        if let Some(toolkit) = self.all.get("toolkit").filter(|_| toolkits.len() > 1) {
             return Err(Error::usage("one toolkit cannot serve both CUDA and ROCm architectures")
                 .with_hint("use DESIRED_CUDA and DESIRED_ROCM, or a named target for each")
                 .at(&toolkit.origin));
         }
         let target = |&backend: &Backend| {
-            let vendor = backend.toolkit().to_lowercase();
+            let vendor = backend.label().to_owned();
             let name = match self.name {
                 Some(name) if backends.len() == 1 => name.to_owned(),
                 Some(name) => format!("{name}-{vendor}"),
@@ -97,7 +98,7 @@ impl<'a> Layers<'a> {
         let container = all.get("container").map(container).transpose()?;
         // The host's variables say nothing of what is in a container.
         let tools_env = if container.is_some() { &Environment::default() } else { self.env };
-        let toolkit = self.toolkit(backend, tools_env)?;
+        let toolkit = self.toolkit(backend.built_from(), tools_env)?;
         let container = container.map(|name| with_version(name, toolkit.version)).transpose()?;
         let blas = all.get("blas").map_or(Ok(Blas::Open), |setting| blas(setting, tools_env))?;
         let recipe = self.recipe(backend, archs, &blas)?;
@@ -144,7 +145,7 @@ impl<'a> Layers<'a> {
     fn recipe(&self, backend: Backend, archs: Vec<Arch>, blas: &Blas) -> Result<Recipe> {
         let all = &self.all;
         let (static_library, shared) = match (all.switch("static"), all.switch("shared")) {
-            (None, None) => (backend == Backend::Cuda, backend == Backend::Hip),
+            (None, None) => (backend != Backend::Hip, backend == Backend::Hip),
             (Some(false), Some(false)) => {
                 return Err(Error::usage("`static` and `shared` are both false").with_hint("set one of them to true"));
             }

@@ -1,12 +1,16 @@
 //! What may be combined: architectures, toolkits, releases and flags.
 
-use super::{Arch, Recipe, Source, Target, Version};
+use super::{Arch, Backend, Recipe, Source, Target, Version};
 use crate::spec::data::{GPUS, MAGMA};
 use crate::support::text;
 use crate::{Error, Result};
 
 /// Checks all that can be known with the toolkit's version, or without it.
 pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
+    if target.backend() == Backend::Cpu && target.recipe.sparse {
+        return Err(Error::usage("the sparse library cannot be built for `cpu`, since cuSPARSE is not emulated")
+            .with_hint("leave --sparse out, or build for a GPU"));
+    }
     if let Some(toolkit) = toolkit {
         check_toolkit(target, toolkit.series())?;
     }
@@ -49,7 +53,7 @@ fn check_toolkit(target: &Target, toolkit: Version) -> Result<()> {
 }
 
 fn check_release(target: &Target, toolkit: Option<Version>) -> Result<()> {
-    let (backend, magma) = (target.backend(), target.recipe.magma_version);
+    let (backend, magma) = (target.backend().built_from(), target.recipe.magma_version);
     let pairing = toolkit.map(|toolkit| format!(" with {} {toolkit}", backend.toolkit())).unwrap_or_default();
     let conflicts = MAGMA.conflicts.iter().filter(|conflict| {
         conflict.backend == backend

@@ -26,9 +26,13 @@ pub(crate) enum StepKind {
     HipDevice,
     /// The same to its host object.
     HipHost,
+    /// A translated kernel file to an object for the CPU.
+    Emulated,
+    /// A part of the emulator's runtime.
+    Runtime,
     /// Compresses this many CUDA architectures' code, and puts it into the host object.
     FatBinary(usize),
-    /// The same for HIP's.
+    /// The same for HIP's; and the last step of a file for the CPU.
     Bundle,
     Link,
 }
@@ -36,7 +40,7 @@ pub(crate) enum StepKind {
 impl StepKind {
     /// Whether a header is precompiled for this step of every kernel file.
     pub fn has_own_header(self) -> bool {
-        matches!(self, Self::HipDevice | Self::HipHost)
+        matches!(self, Self::HipDevice | Self::HipHost | Self::Emulated)
     }
 
     /// Whether it is the last of a kernel file's steps, which puts the others' outputs together.

@@ -1,6 +1,7 @@
 //! The compilers' flags.
 
 use super::Toolchain;
+use crate::spec::Backend;
 use crate::support::shell::words;
 
 impl Toolchain<'_> {
@@ -59,13 +60,16 @@ impl Toolchain<'_> {
 
     /// The driver of the compiler for kernel files.
     pub fn device_compiler(&self) -> String {
-        format!("toolkit/bin/{}", self.vendor.facts().compiler)
+        match self.target.backend() {
+            Backend::Cpu => self.cxx(),
+            _ => format!("toolkit/bin/{}", self.vendor.facts().compiler),
+        }
     }
 
     pub fn device_flags(&self, source: &str, sparse: bool) -> Vec<String> {
         let flags =
             self.vendor.device_flags(&words![self.cxx(), ..self.exact_paths()], source, self.common_flags(sparse));
         let users = &self.target.recipe.device_flags;
-        words![..flags, ..users, ..self.keep_api_visible(users, &[self.vendor.facts().host_flag])]
+        words![..flags, ..users, ..self.keep_api_visible(users, self.vendor.facts().host_flag.as_slice())]
     }
 }

@@ -2,6 +2,7 @@
 
 mod blas;
 mod build_tools;
+pub(crate) mod cpu;
 mod cuda;
 mod flags;
 pub(crate) mod gpus;

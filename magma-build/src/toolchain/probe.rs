@@ -27,7 +27,7 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
     let scratch = context.cache.scratch()?;
     let folder = scratch.path();
     toolchain.set_up_folder(folder)?;
-    files::write(&folder.join(KERNEL), include_str!("../../templates/probe/kernel.cu"))?;
+    files::write(&folder.join(KERNEL), toolchain.vendor.probe(toolchain.target.archs()).0)?;
     files::write(&folder.join(HEADERS), include_str!("../../templates/probe/headers.cpp"))?;
 
     let _slot = context.jobs.one(&context.cancel)?;
@@ -76,7 +76,7 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     let kernel = words![
         toolchain.device_compiler(),
         ..toolchain.device_flags(KERNEL, false),
-        ..toolchain.vendor.probe_archs(toolchain.target.archs()),
+        ..toolchain.vendor.probe(toolchain.target.archs()).1,
         ..["-c", KERNEL, "-o", "kernel.o"],
     ];
     let headers = words![toolchain.cxx(), ..toolchain.host_flags(false), "-E", HEADERS, "-o", "/dev/null"];

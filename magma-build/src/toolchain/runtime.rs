@@ -11,7 +11,7 @@ use crate::{Backend, Result};
 
 /// The folder under `root` that holds the runtime of a toolkit's major version.
 pub(crate) fn runtime_in(backend: Backend, major: u32, root: &Path) -> Option<PathBuf> {
-    let runtime = format!("lib{}.so.{major}", vendor(backend).facts().libraries[0]);
+    let runtime = format!("lib{}.so.{major}", vendor(backend).facts().runtime);
     LIB_FOLDERS.iter().map(|folder| root.join(folder)).find(|folder| folder.join(&runtime).is_file())
 }
 

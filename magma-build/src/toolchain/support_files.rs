@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Toolchain, vendor};
 use crate::Result;
-use crate::spec::{Recipe, Version};
+use crate::spec::{Backend, Recipe, Version};
 use crate::support::{files, text};
 
 /// Stands where the device code will go, so that a kernel file's host object needs none of it.
@@ -58,7 +58,8 @@ impl Toolchain<'_> {
         let (bits, toolkit): (_, Version) = (recipe.integer_bits(), self.toolkit.version.series());
         let build =
             format!("#define MAGMA_BUILD_INTEGER_BITS {bits}\n#define MAGMA_BUILD_TOOLKIT_VERSION \"{toolkit}\"\n");
-        definitions(recipe, &(archs.unwrap_or_default() + &build))
+        let emulated = if recipe.backend == Backend::Cpu { "#define MAGMA_BUILD_CPU\n" } else { "" };
+        definitions(recipe, &(archs.unwrap_or_default() + &build + emulated))
     }
 
     /// The source that defines what the build's `magma_config.h` declares, if that is anything.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::vendor::{Installation, Vendor};
-use super::{cuda, hip, wheels};
+use super::{cpu, cuda, hip, wheels};
 use crate::spec::{Backend, Toolkit, Version};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
@@ -18,6 +18,7 @@ pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
     match backend {
         Backend::Cuda => &cuda::Cuda,
         Backend::Hip => &hip::Hip,
+        Backend::Cpu => &cpu::Cpu,
     }
 }
 
@@ -86,7 +87,7 @@ fn examine(backend: Backend, root: &Path, runner: &Runner) -> Result<Option<Inst
         return Ok(None);
     };
     let Some(version) = vendor.version(root, &banner, runner)? else { return Ok(None) };
-    let runtime = format!("lib{}.so", facts.libraries[0]);
+    let runtime = format!("lib{}.so", facts.runtime);
     let lib = runner.first_existing(LIB_FOLDERS.map(|folder| root.join(folder).join(&runtime)))?;
     Ok(Some(Installation {
         root: root.to_owned(),

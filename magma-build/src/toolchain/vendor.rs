@@ -1,4 +1,4 @@
-//! All that differs between CUDA's and ROCm's tools.
+//! All that differs between the back ends' tools.
 
 use std::path::{Path, PathBuf};
 
@@ -25,8 +25,8 @@ pub(crate) struct Installation {
 pub(crate) struct Facts {
     /// The compiler driver, in the toolkit's `bin`.
     pub compiler: &'static str,
-    /// The driver's flag that hands the next one to the host side.
-    pub host_flag: &'static str,
+    /// The driver's flag that hands the next one to the host side, if it has two sides.
+    pub host_flag: Option<&'static str>,
     /// MAGMA's generated list of sources.
     pub source_list: &'static str,
     pub kernel_extension: &'static str,
@@ -36,13 +36,15 @@ pub(crate) struct Facts {
     pub config_macro: &'static str,
     /// Macros that the toolkit's headers need from a plain C or C++ compiler.
     pub header_macros: &'static [&'static str],
-    /// The runtime, BLAS and sparse libraries, as `-l` takes them.
-    pub libraries: [&'static str; 3],
+    /// The toolkit's runtime library, as `-l` takes it.
+    pub runtime: &'static str,
+    /// The libraries of the toolkit that MAGMA is linked with.
+    pub libraries: &'static [&'static str],
     /// Where the vendor's installer puts the toolkit, and its library folder there.
     pub usual_root: &'static str,
     pub usual_lib: &'static str,
     /// Where PyTorch looks for MAGMA, with `{toolkit}` for the toolkit's version.
-    pub pytorch_home: &'static str,
+    pub pytorch_home: Option<&'static str>,
     pub how_to_get: &'static str,
 }
 
@@ -56,6 +58,8 @@ pub(crate) struct ToolQuery {
     /// The user's flags, which may name files.
     pub flags: Vec<String>,
 }
+
+pub(super) const PROBE_KERNEL: &str = include_str!("../../templates/probe/kernel.cu");
 
 pub(crate) trait Vendor: Sync {
     fn facts(&self) -> &'static Facts;
@@ -101,8 +105,8 @@ pub(crate) trait Vendor: Sync {
     /// compiler, with the flags that it needs.
     fn device_flags(&self, cxx: &[String], source: &str, common: Vec<String>) -> Vec<String>;
 
-    /// The flags that choose what the probe compiles for.
-    fn probe_archs(&self, archs: &[Arch]) -> Vec<String>;
+    /// The kernel file that the probe compiles, and the flags that choose what for.
+    fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>);
 }
 
 /// The root of the `compiler` on the PATH, then those of `patterns` that hold one.

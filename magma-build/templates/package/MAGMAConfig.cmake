@@ -7,7 +7,7 @@ set(MAGMA_INTEGER_BITS "@INTEGER_BITS@")
 
 function(_magma_import)
   get_filename_component(prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
-  if(MAGMA_BACKEND STREQUAL "cuda")
+  if(NOT MAGMA_BACKEND STREQUAL "hip")
     set(header cublas_v2.h)
     set(toolkit_variable CUDAToolkit_ROOT)
     set(roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})

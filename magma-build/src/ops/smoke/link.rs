@@ -10,7 +10,7 @@ use crate::support::context::Context;
 use crate::support::runner::{Runner, Tool};
 use crate::support::text;
 use crate::toolchain::{self, HostCompiler, vendor};
-use crate::{Error, ErrorKind, Manifest, Result};
+use crate::{Backend, Error, ErrorKind, Manifest, Result};
 
 pub(super) struct Loadable {
     pub library: PathBuf,
@@ -99,6 +99,7 @@ fn library_folders(
 ) -> Result<Vec<PathBuf>> {
     let (backend, major) = (manifest.backend, manifest.toolkit_version.parse::<Version>()?.major);
     let toolkit = match &options.toolkit {
+        _ if backend == Backend::Cpu => None,
         Some(root) => Some(toolchain::runtime_in(backend, major, &std::path::absolute(root)?).ok_or_else(|| {
             Error::usage(format!(
                 "--toolkit: {} does not hold the libraries of {} {major}",

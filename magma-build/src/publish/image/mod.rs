@@ -112,5 +112,12 @@ pub struct BuiltImage {
 
 fn home(manifest: &Manifest) -> Result<String> {
     let toolkit: Version = manifest.toolkit_version.parse()?;
-    Ok(vendor(manifest.backend).facts().pytorch_home.replace("{toolkit}", &toolkit.to_string()))
+    let home = vendor(manifest.backend).facts().pytorch_home.ok_or_else(|| {
+        Error::usage(format!(
+            "{} is for the CPU emulator, and an image would give it to PyTorch as a GPU's MAGMA",
+            manifest.name
+        ))
+        .with_hint("give a GPU package; --add puts any tarball in a folder of your choice")
+    })?;
+    Ok(home.replace("{toolkit}", &toolkit.to_string()))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::vendor::{Facts, Installation, ToolQuery, Vendor, roots_holding};
+use super::vendor::{Facts, Installation, PROBE_KERNEL, ToolQuery, Vendor, roots_holding};
 use crate::spec::data::{GPUS, WHEELS, WheelSet};
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
@@ -19,24 +19,27 @@ macro_rules! lean_headers {
 /// The host code that nvcc generates includes these, after the runs of the preprocessor that report their files.
 const STUB_HEADERS: [&str; 2] = ["crt/host_runtime.h", "fatbinary_section.h"];
 
+pub(super) const FACTS: Facts = Facts {
+    compiler: "nvcc",
+    host_flag: Some("-Xcompiler"),
+    source_list: "CMake.src.cuda",
+    kernel_extension: ".cu",
+    kernel_folder: "magmablas",
+    sparse_folder: "sparse",
+    config_macro: "MAGMA_HAVE_CUDA",
+    header_macros: &[],
+    runtime: "cudart",
+    libraries: &["cudart", "cublas", "cusparse"],
+    usual_root: "/usr/local/cuda",
+    usual_lib: "lib64",
+    pytorch_home: Some("/usr/local/cuda-{toolkit}/magma"),
+    how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
+                --container; with no version asked for, the installed CUDA is used, or one is downloaded",
+};
+
 impl Vendor for Cuda {
     fn facts(&self) -> &'static Facts {
-        &Facts {
-            compiler: "nvcc",
-            host_flag: "-Xcompiler",
-            source_list: "CMake.src.cuda",
-            kernel_extension: ".cu",
-            kernel_folder: "magmablas",
-            sparse_folder: "sparse",
-            config_macro: "MAGMA_HAVE_CUDA",
-            header_macros: &[],
-            libraries: ["cudart", "cublas", "cusparse"],
-            usual_root: "/usr/local/cuda",
-            usual_lib: "lib64",
-            pytorch_home: "/usr/local/cuda-{toolkit}/magma",
-            how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
-                --container; with no version asked for, the installed CUDA is used, or one is downloaded",
-        }
+        &FACTS
     }
 
     fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
@@ -111,8 +114,8 @@ impl Vendor for Cuda {
         ]
     }
 
-    fn probe_archs(&self, archs: &[Arch]) -> Vec<String> {
+    fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>) {
         let first = archs.iter().filter_map(Arch::cuda).take(1);
-        first.map(|arch| format!("--generate-code=arch=compute_{},code={arch}", arch.code())).collect()
+        (PROBE_KERNEL, first.map(|arch| format!("--generate-code=arch=compute_{},code={arch}", arch.code())).collect())
     }
 }

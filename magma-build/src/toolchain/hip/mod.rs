@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::vendor::{Facts, Installation, ToolQuery, Vendor, roots_holding};
+use super::vendor::{Facts, Installation, PROBE_KERNEL, ToolQuery, Vendor, roots_holding};
 use crate::spec::data::GPUS;
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
@@ -19,17 +19,18 @@ impl Vendor for Hip {
     fn facts(&self) -> &'static Facts {
         &Facts {
             compiler: "hipcc",
-            host_flag: "-Xarch_host",
+            host_flag: Some("-Xarch_host"),
             source_list: "CMake.src.hip",
             kernel_extension: ".hip.cpp",
             kernel_folder: "magmablas_hip",
             sparse_folder: "sparse_hip",
             config_macro: "MAGMA_HAVE_HIP",
             header_macros: &["__HIP_PLATFORM_AMD__"],
-            libraries: ["amdhip64", "hipblas", "hipsparse"],
+            runtime: "amdhip64",
+            libraries: &["amdhip64", "hipblas", "hipsparse"],
             usual_root: "/opt/rocm",
             usual_lib: "lib",
-            pytorch_home: "/opt/rocm/magma",
+            pytorch_home: Some("/opt/rocm/magma"),
             how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
                 libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
         }
@@ -97,7 +98,7 @@ impl Vendor for Hip {
         words!["-x", "hip", "-std=c++14", "-fPIC", ..common]
     }
 
-    fn probe_archs(&self, archs: &[Arch]) -> Vec<String> {
-        archs.iter().map(|arch| format!("--offload-arch={arch}")).collect()
+    fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>) {
+        (PROBE_KERNEL, archs.iter().map(|arch| format!("--offload-arch={arch}")).collect())
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use magma_build::{Arch, Package, Result};
+use magma_build::{Arch, Backend, Package, Result};
 use serde_json::json;
 
 use crate::{Session, output};
@@ -25,16 +25,18 @@ impl Verify {
         let device_objects: usize = manifest.libraries.iter().map(|library| library.device_objects).sum();
         if session.json {
             output::json(&json!({
-                "package": self.package.to_string_lossy(), "sha256": package.sha256()?, "archs": manifest.archs, "covers": gpus,
+                "package": self.package.to_string_lossy(), "sha256": package.sha256()?, "backend": manifest.backend,
+                "archs": manifest.archs, "covers": gpus,
                 "files": manifest.files.len(), "device_objects": device_objects,
             }));
         } else {
             let covers = if gpus.is_empty() { String::new() } else { format!("; runs on {}", output::list(&gpus)) };
             let (files, archs) = (manifest.files.len(), output::list(&manifest.archs));
-            output::result(format_args!(
-                "{} passed: {files} files, {device_objects} device objects for {archs}{covers}",
-                manifest.name
-            ));
+            let code = match manifest.backend {
+                Backend::Cpu => "kernels for the CPU emulator and none for a GPU".into(),
+                _ => format!("{device_objects} device objects for {archs}"),
+            };
+            output::result(format_args!("{} passed: {files} files, {code}{covers}", manifest.name));
         }
         Ok(ExitCode::SUCCESS)
     }

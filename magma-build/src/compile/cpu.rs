@@ -1,0 +1,100 @@
+//! The steps from a translated kernel file to its object, and those that make the emulator's runtime.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::pass::Pass;
+use super::unit::Unit;
+use crate::Result;
+use crate::inputs::Role;
+use crate::steps::step::{Step, StepKind};
+use crate::support::shell::{Script, words};
+use crate::support::text::pattern;
+use crate::toolchain::Toolchain;
+
+/// Stands for all of the runtime in a list of units. Its parts become one object.
+pub(super) const RUNTIME_SOURCE: &str = "emulator/runtime.h";
+const RUNTIME_PARTS: [&str; 5] = ["cublas", "cublas_half", "cudart", "grid", "memory"];
+
+pub(super) fn pass(toolchain: &Toolchain, unit: &Unit) -> Pass {
+    Pass {
+        name: "cpu".into(),
+        kind: StepKind::Emulated,
+        driver: toolchain.device_compiler(),
+        flags: toolchain.device_flags(&unit.source, unit.is_sparse),
+        // objcopy cannot make gcc's unique symbols local.
+        own_flags: words!["-x", "c++", ..toolchain.host_is_gcc().then_some("-fno-gnu-unique")],
+        output: unit.output("cpu.o"),
+    }
+}
+
+pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+    let pass = pass(toolchain, unit);
+    let compiled = pass.output.clone();
+    pass.steps(toolchain, unit).into_iter().chain([localize(unit, compiled)]).collect()
+}
+
+pub(super) fn kinds() -> Vec<StepKind> {
+    vec![StepKind::Emulated, StepKind::Bundle]
+}
+
+/// nvcc keeps each file's device code apart, and MAGMA counts on that: its files give one name to different inline
+/// functions and templates, of which a linker would keep only one.
+fn localize(unit: &Unit, compiled: String) -> Step {
+    let (all, weak) = (unit.output("symbols"), unit.output("weak"));
+    let objcopy = words![
+        ..["objcopy", "--remove-section=.group", "--localize-hidden"],
+        format!("--localize-symbols={weak}"),
+        compiled,
+        unit.object()
+    ];
+    let script = Script::default()
+        .then_shell(&format!("{} >{all}", Script::quote(&["nm", "-P", &compiled])))
+        // objcopy refuses an empty list.
+        .then_shell(&format!("{{ echo '#'; sed -n 's/ [WV] .*//p' {all}; }} >{weak}"))
+        .then(&objcopy)
+        .then(&["rm", &all, &weak]);
+    unit.step(StepKind::Bundle, "assemble", script).needing([compiled]).making(unit.object())
+}
+
+/// In one object, the functions that are emulated always win over the weak ones that say that they are not.
+pub(super) fn runtime(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+    let part = |name: &str| {
+        let part = Unit { source: format!("emulator/{name}.cpp"), base: unit.output(name), ..unit.clone() };
+        let level = if name == "grid" { "-O2" } else { "-O1" };
+        let pass = Pass { own_flags: words!["-std=c++17", level], ..Pass::host_only(toolchain, &part) };
+        Pass { kind: StepKind::Runtime, ..pass }.steps(toolchain, &part)
+    };
+    let mut steps: Vec<_> = RUNTIME_PARTS.into_iter().flat_map(part).collect();
+    let (source, depfile, object) = (unit.output("rest.cpp"), unit.output("rest.d"), unit.output("rest.o"));
+    let objects = words![..steps.iter().flat_map(|step| &step.outputs), object];
+
+    let host = Pass::host_only(toolchain, unit);
+    let declarations = Script::of(&host.preprocess("emulator/api.h", &["-P"], &source, &depfile));
+    let list = Step::new(StepKind::Host, Role::Host, "emulator/api.h", "list", declarations);
+    steps.push(list.reporting(&depfile).making(source.clone()).finishing(write_stubs));
+    let compile = Script::of(&words![host.driver, ..host.flags, "-O0", "-g0", "-c", source, "-o", object]);
+    steps.push(unit.step(StepKind::Runtime, "stubs", compile).needing([source]).making(object));
+    let merge = Script::of(&words![host.driver, "-r", "-nostdlib", ..&objects, "-o", unit.object()]);
+    let merge = Step::new(StepKind::Host, Role::Link, &unit.source, "merge", merge);
+    steps.push(merge.needing(objects).making(unit.object()));
+    steps
+}
+
+/// Replaces the toolkit's declarations by a definition of each that stops with its name.
+fn write_stubs(step: &Step, folder: &Path) -> Result<()> {
+    static FUNCTION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)\b((?:cuda|cublas|cusparse)[A-Z]\w*)\s*\(\s*[\w)]"));
+    let path = folder.join(&step.outputs[0]);
+    let declarations = fs_err::read(&path)?;
+    let names: BTreeSet<_> =
+        FUNCTION.captures_iter(&declarations).map(|name| name[1].escape_ascii().to_string()).collect();
+    let stub = |name: &String| {
+        format!("extern \"C\" __attribute__((weak)) void {name}() {{ emulator::not_emulated(\"{name}\"); }}\n")
+    };
+    let head = "namespace emulator { [[noreturn]] void not_emulated(const char*); }\n";
+    Ok(fs_err::write(path, head.to_owned() + &names.iter().map(stub).collect::<String>())?)
+}
