@@ -48,6 +48,7 @@ pub use ops::install::{Install, Installed};
 pub use ops::plan::Plan;
 pub use ops::rebuild::Comparison;
 pub use ops::smoke::{CaseReport, CaseStatus, SmokeGpu, SmokeOptions, SmokeOutcome, SmokeReport, smoke_worker};
+pub use ops::test::{TestCase, TestOptions, TestReport, TestStatus};
 pub use package::{FileRecord, Library, Manifest, Package};
 pub use publish::{BuiltImage, Image};
 #[cfg(feature = "s3")]

@@ -19,14 +19,16 @@ use crate::toolchain::Toolchain;
 pub(super) const RUNTIME_SOURCE: &str = "emulator/runtime.h";
 const RUNTIME_PARTS: [&str; 5] = ["cublas", "cublas_half", "cudart", "grid", "memory"];
 
+/// objcopy cannot make unique symbols local; and several kernels index past the end of a row, into the next.
+const GCC_FLAGS: [&str; 2] = ["-fno-gnu-unique", "-fno-aggressive-loop-optimizations"];
+
 pub(super) fn pass(toolchain: &Toolchain, unit: &Unit) -> Pass {
     Pass {
         name: "cpu".into(),
         kind: StepKind::Emulated,
         driver: toolchain.device_compiler(),
         flags: toolchain.device_flags(&unit.source, unit.is_sparse),
-        // objcopy cannot make gcc's unique symbols local.
-        own_flags: words!["-x", "c++", ..toolchain.host_is_gcc().then_some("-fno-gnu-unique")],
+        own_flags: words!["-x", "c++", ..GCC_FLAGS.iter().filter(|_| toolchain.host_is_gcc())],
         output: unit.output("cpu.o"),
     }
 }

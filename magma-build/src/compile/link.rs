@@ -16,7 +16,7 @@ use crate::toolchain::Toolchain;
 use crate::{Error, Result};
 
 /// x86-64 code reaches its data through 32-bit offsets, and device code lies between the two.
-const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
+pub(crate) const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
 
 /// What the compile stage gives.
 pub(crate) struct Libraries {

@@ -16,7 +16,7 @@ mod sources;
 mod unit;
 
 pub(crate) use backend::kernel_step_kinds;
-pub(crate) use link::{Libraries, check_reach, is_lapack};
+pub(crate) use link::{Libraries, SHARED_LIBRARY_REACH, check_reach, is_lapack};
 
 use crate::Result;
 use crate::spec::Shard;

@@ -11,5 +11,6 @@ pub(crate) mod pipeline;
 pub(crate) mod plan;
 pub(crate) mod rebuild;
 pub(crate) mod smoke;
+pub(crate) mod test;
 #[cfg(feature = "s3")]
 mod upload;

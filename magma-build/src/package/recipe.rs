@@ -60,39 +60,66 @@ pub(crate) fn external_inputs(root: &Path) -> Option<crate::inputs::External> {
     serde_json::from_slice(&json).ok().map(|recorded: Recorded| recorded.external)
 }
 
+impl Stored {
+    fn read(root: &Path) -> Result<Self> {
+        serde_json::from_slice(&fs_err::read(root.join(FOLDER).join("recipe.json"))?)
+            .map_err(|error| unreadable(error.to_string()).caused_by(error))
+    }
+
+    /// Gives `target` the source and the patches. A source that it names itself is kept.
+    fn set_source(&self, root: &Path, target: &mut Target) -> Result<()> {
+        let patch = |file: &String| {
+            let path =
+                tarball::confined(Path::new(file)).ok_or_else(|| unreadable(format!("{file} is no patch of it")))?;
+            let name = file.split_once('-').map_or(file.as_str(), |(_, name)| name).to_owned();
+            let text = fs_err::read_to_string(root.join(FOLDER).join("patches").join(path))?;
+            Ok(Patch { name, text, automatic: false })
+        };
+        if target.source == Source::Default {
+            target.source = match self.source.as_str() {
+                "upstream" => Source::Upstream,
+                "debian" => Source::Debian,
+                "local" => return Err(must_name("a source", "--source")),
+                url => url.strip_prefix("git+").map_or_else(|| Ok(Source::Url(url.to_owned())), Source::git)?,
+            };
+        }
+        target.sha256 = Some(self.source_checksum.clone()).filter(|checksum| digest::is_hex(checksum, 64));
+        target.patches = self.patches.iter().map(patch).collect::<Result<_>>()?;
+        target.recipe.magma_version = self.recipe.magma_version;
+        Ok(())
+    }
+}
+
+fn unreadable(cause: String) -> Error {
+    Error::audit(format!("the package's recipe cannot be read: {cause}"))
+}
+
+fn must_name(what: &str, flag: &str) -> Error {
+    Error::usage(format!("the package was built with {what} of its maker's machine"))
+        .with_hint(format!("pass the same to {flag}"))
+}
+
+/// Gives `target` the source, patches and toolkit that an unpacked package was built from, where it names none of its
+/// own. Returns the source's checksum.
+pub(crate) fn read_source(root: &Path, target: &mut Target) -> Result<String> {
+    let stored = Stored::read(root)?;
+    stored.set_source(root, target)?;
+    target.toolkit.version = target.toolkit.folder.is_none().then_some(stored.toolkit);
+    Ok(stored.source_checksum)
+}
+
 /// The target that an unpacked package was built from, and its source's checksum.
 ///
 /// `local` gives what a recipe cannot know: where things are on this machine.
 pub(crate) fn read(root: &Path, name: &str, local: impl FnOnce(&Recipe) -> Result<Target>) -> Result<(Target, String)> {
-    let folder = root.join(FOLDER);
-    let unreadable = |cause: String| Error::audit(format!("the package's recipe cannot be read: {cause}"));
-    let stored: Stored = serde_json::from_slice(&fs_err::read(folder.join("recipe.json"))?)
-        .map_err(|e| unreadable(e.to_string()).caused_by(e))?;
-    let patch = |file: &String| {
-        let path = tarball::confined(Path::new(file)).ok_or_else(|| unreadable(format!("{file} is no patch of it")))?;
-        let name = file.split_once('-').map_or(file.as_str(), |(_, name)| name).to_owned();
-        Ok(Patch { name, text: fs_err::read_to_string(folder.join("patches").join(path))?, automatic: false })
-    };
+    let stored = Stored::read(root)?;
     let mut target = local(&stored.recipe)?;
-    let must_name = |what: &str, flag: &str| {
-        Error::usage(format!("the package was built with {what} of its maker's machine"))
-            .with_hint(format!("pass the same to {flag}"))
-    };
-    if target.source == Source::Default {
-        target.source = match stored.source.as_str() {
-            "upstream" => Source::Upstream,
-            "debian" => Source::Debian,
-            "local" => return Err(must_name("a source", "--source")),
-            url => url.strip_prefix("git+").map_or_else(|| Ok(Source::Url(url.to_owned())), Source::git)?,
-        };
-    }
+    stored.set_source(root, &mut target)?;
     if target.recipe.blas != stored.recipe.blas
         || matches!(target.blas, Blas::Open) != (stored.recipe.blas == "openblas")
     {
         return Err(must_name(&stored.recipe.blas, "--blas"));
     }
-    target.sha256 = Some(stored.source_checksum.clone()).filter(|checksum| digest::is_hex(checksum, 64));
-    target.patches = stored.patches.iter().map(patch).collect::<Result<_>>()?;
     target.toolkit.version = Some(stored.toolkit);
     target.name_template = name.to_owned();
     target.format = stored.format;

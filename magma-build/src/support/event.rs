@@ -21,7 +21,7 @@ pub enum Event {
         /// The licence that it comes under.
         license: String,
     },
-    /// How far the compile stage has come.
+    /// How far the compile stage has come, or the building or running of MAGMA's testers.
     #[non_exhaustive]
     Progress {
         /// Steps finished.
@@ -47,6 +47,14 @@ pub enum Event {
         /// The processor time that it took.
         cpu: Duration,
     },
+}
+
+impl Event {
+    /// The progress of work whose steps are taken to cost the same.
+    pub(crate) fn evenly(done: usize, total: usize, elapsed: Duration) -> Self {
+        let remaining = elapsed.mul_f64(total.saturating_sub(done) as f64 / done.max(1) as f64);
+        Self::Progress { done, total, fraction: done as f64 / total.max(1) as f64, remaining }
+    }
 }
 
 pub(crate) type Listener = Arc<dyn Fn(&str, &Event) + Send + Sync>;

@@ -20,6 +20,6 @@ pub(crate) use build_tools::BuildTools;
 pub(crate) use host::HostCompiler;
 pub(crate) use runtime::{find_runtime, mkl_folder, runtime_in};
 pub(crate) use support_files::PLACEHOLDER;
-pub(crate) use toolkit::{locate, vendor};
+pub(crate) use toolkit::{locate, provision, vendor};
 pub(crate) use tools::{BUILD_FOLDER, Toolchain};
 pub(crate) use vendor::{Installation, ToolQuery};

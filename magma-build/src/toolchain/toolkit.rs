@@ -66,7 +66,7 @@ pub(crate) fn locate(
         .with_hint(facts.how_to_get))
 }
 
-pub(super) fn provision(
+pub(crate) fn provision(
     backend: Backend,
     wanted: &Toolkit,
     runner: &Runner,

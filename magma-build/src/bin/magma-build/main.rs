@@ -2,6 +2,7 @@
 
 mod bucket;
 mod commands;
+mod junit;
 mod options;
 mod output;
 mod progress;

@@ -8,6 +8,7 @@ use super::SmokeOptions;
 use crate::spec::{Environment, Version};
 use crate::support::context::Context;
 use crate::support::runner::{Runner, Tool};
+use crate::support::shell::words;
 use crate::support::text;
 use crate::toolchain::{self, HostCompiler, vendor};
 use crate::{Backend, Error, ErrorKind, Manifest, Result};
@@ -35,25 +36,10 @@ pub(super) fn prepare(
         return Ok(Loadable { library: shared, folders, left_out: None });
     }
 
-    let compilers = HostCompiler::installed(environment.value("CXX"), &runner)?;
-    let compiler = compilers.first().ok_or_else(|| {
-        Error::toolchain("a static package must be linked to be run, and there is no C++ compiler")
-            .with_hint("install g++")
-    })?;
-    let (mut inputs, mut missing) = (Vec::new(), Vec::new());
-    for name in &manifest.link_libraries {
-        match find_library(name, manifest, &folders, &compiler.path, &runner)? {
-            Some(input) => inputs.push(input),
-            None => missing.push(name.as_str()),
-        }
-    }
-    let names = text::join(missing.iter().map(|name| format!("lib{name}")), ", ");
-    if vendor(manifest.backend).facts().libraries.iter().any(|name| missing.contains(name)) {
-        return Err(Error::toolchain(format!("the package needs {names}, not found on this machine"))
-            .with_hint(toolkit_hint(manifest)));
-    }
+    let compiler = compiler("a static package must be linked to be run", environment, &runner)?;
+    let (inputs, missing) = find_all(&manifest.link_libraries, manifest, &folders, &compiler.path, &runner)?;
     // What is missing now is LAPACK or OpenMP, which GEMM does without.
-    let left_out = (!missing.is_empty()).then(|| format!("{names} is not installed"));
+    let left_out = missing.map(|names| format!("{names} is not installed"));
     if let Some(reason) = &left_out {
         context.events.warn(format!("{reason}, so only GEMM is tested"));
     }
@@ -81,6 +67,66 @@ pub(super) fn prepare(
             .with_hint(hint));
     }
     Ok(Loadable { library, folders, left_out })
+}
+
+/// The libraries that a program of the package's own needs beside it.
+pub(crate) struct Dependencies {
+    pub compiler: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// Where they are found when it runs, besides the system's folders.
+    pub folders: Vec<PathBuf>,
+}
+
+/// LAPACK is among them even if the package calls none of it.
+pub(crate) fn dependencies(
+    manifest: &Manifest,
+    options: &SmokeOptions,
+    environment: &Environment,
+    context: &Context,
+) -> Result<Dependencies> {
+    let (runner, folders) = (context.host(), library_folders(manifest, options, environment, context)?);
+    let compiler = compiler("MAGMA's testers must be compiled", environment, &runner)?;
+    let lapack =
+        (!manifest.needs_lapack).then_some(if manifest.integer_bits == 64 { "openblas64" } else { "openblas" });
+    // The compiler's driver adds its own.
+    let searched = manifest.link_libraries.iter().filter(|name| !["stdc++", "m", "pthread"].contains(&name.as_str()));
+    match find_all(&words![..searched, ..lapack], manifest, &folders, &compiler.path, &runner)? {
+        (files, None) => Ok(Dependencies { compiler: compiler.path, files, folders }),
+        (_, Some(names)) => Err(Error::toolchain(format!("MAGMA's testers need {names}, not found on this machine"))
+            .with_hint("install it, or add its folder to LD_LIBRARY_PATH")),
+    }
+}
+
+fn compiler(need: &str, environment: &Environment, runner: &Runner) -> Result<HostCompiler> {
+    let first = HostCompiler::installed(environment.value("CXX"), runner)?.into_iter().next();
+    first.ok_or_else(|| Error::toolchain(format!("{need}, and there is no C++ compiler")).with_hint("install g++"))
+}
+
+/// The files of those that are found, and the names of the rest. Without the toolkit's, nothing can run.
+fn find_all(
+    names: &[String],
+    manifest: &Manifest,
+    folders: &[PathBuf],
+    compiler: &Path,
+    runner: &Runner,
+) -> Result<(Vec<PathBuf>, Option<String>)> {
+    let (mut files, mut missing) = (Vec::new(), Vec::new());
+    for name in names {
+        match find_library(name, manifest, folders, compiler, runner)? {
+            Some(file) => files.push(file),
+            None => missing.push(name.as_str()),
+        }
+    }
+    let names = text::join(missing.iter().map(|name| format!("lib{name}")), ", ");
+    if vendor(manifest.backend).facts().libraries.iter().any(|name| missing.contains(name)) {
+        return Err(Error::toolchain(format!("the package needs {names}, not found on this machine"))
+            .with_hint(toolkit_hint(manifest)));
+    }
+    if manifest.backend == Backend::Cpu && !missing.is_empty() {
+        return Err(Error::toolchain(format!("the emulator needs {names}, not found on this machine"))
+            .with_hint("install it, or add its folder to LD_LIBRARY_PATH"));
+    }
+    Ok((files, (!missing.is_empty()).then_some(names)))
 }
 
 pub(super) fn toolkit_hint(manifest: &Manifest) -> String {

@@ -1,11 +1,14 @@
 //! Running a package's kernels on this machine's GPU. The cases are magma-smoke's.
 
 mod link;
+mod machine;
 mod options;
 mod outcome;
 mod report;
 mod worker;
 
+pub(crate) use link::{Dependencies, dependencies};
+pub(crate) use machine::worker_program;
 pub use options::SmokeOptions;
 pub use report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
 pub use worker::smoke_worker;

@@ -7,9 +7,11 @@ mod image;
 mod inspect;
 mod install;
 mod manual;
+mod outcome;
 mod plan;
 mod rebuild;
 mod smoke;
+mod test;
 mod upload;
 mod verify;
 
@@ -35,6 +37,8 @@ pub enum Command {
     Rebuild(rebuild::Rebuild),
     /// Run a package's kernels on this machine's GPU; exits 77 if there is none
     Smoke(smoke::Smoke),
+    /// Build MAGMA's own testers against a package, and run them; exits as smoke does
+    Test(test::Test),
     /// Check a package and put it into a folder, all or nothing
     Install(install::Install),
     /// Audit packages and publish them in S3; a dry run without --publish
@@ -58,6 +62,7 @@ impl Command {
             Self::Verify(command) => command.run(session),
             Self::Rebuild(command) => command.run(session),
             Self::Smoke(command) => command.run(session),
+            Self::Test(command) => command.run(session),
             Self::Install(command) => command.run(session),
             Self::Upload(command) => command.run(session),
             Self::Image(command) => command.run(session),

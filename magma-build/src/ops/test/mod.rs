@@ -1,0 +1,63 @@
+//! MAGMA's own testers, built against a package and run on this machine's GPU or on a `cpu` package's emulator.
+
+mod build;
+mod commands;
+mod linkable;
+mod options;
+mod report;
+mod run;
+mod verdict;
+
+pub use options::TestOptions;
+pub use report::{TestCase, TestReport, TestStatus};
+
+use crate::ops::smoke;
+use crate::package::recipe;
+use crate::support::text;
+use crate::{Backend, Builder, Config, Error, ErrorKind, Package, Result, SmokeOutcome, source};
+
+impl Builder {
+    /// Audits a package, builds MAGMA's own testers against it, and runs the commands that MAGMA's `run_tests.py`
+    /// lists for one GPU.
+    ///
+    /// The testers come from the source that the package's recipe names, with its patches. As with
+    /// [`smoke`](Self::smoke), what happens once the package has loaded is the report's
+    /// [`outcome`](TestReport::outcome), and the child process is that of [`smoke_worker`](crate::smoke_worker).
+    pub fn test(&self, package: &Package, options: &TestOptions) -> Result<TestReport> {
+        let (manifest, sizes) = (package.manifest(), options.size_flags()?);
+        let machine = options.machine.clone().arch(&text::join(&manifest.archs, ",")).allow_untested(true);
+        let mut target = self.clone().config(Config::default()).targets(&machine)?.swap_remove(0);
+        let context = &self.context(std::slice::from_ref(&target))?;
+        let program = smoke::worker_program(&options.smoke, context)?;
+        let scratch = context.cache.scratch()?;
+        let prefix = scratch.path().join("package");
+        context.events.status("unpacking and auditing");
+        package.unpack(&prefix)?;
+
+        let mut gpu = None;
+        if options.runs && manifest.backend != Backend::Cpu {
+            let found = self.find_gpu(package, &prefix, &options.smoke, context)?;
+            if found.outcome != SmokeOutcome::NothingToRun {
+                return Ok(TestReport::without_running(package, found));
+            }
+            gpu = found.gpu;
+        }
+
+        let checksum = recipe::read_source(&prefix, &mut target)?;
+        let origin = source::fetch(&target, context)?;
+        if origin.identity != checksum {
+            return Err(Error::new(ErrorKind::Source, format!("the source is {}, not {checksum}", origin.identity))
+                .with_hint("pass the package's own source to --source"));
+        }
+        let tree = source::prepare(&origin, &target, context)?;
+        let batch = options.batch.unwrap_or(if manifest.backend == Backend::Cpu { 3 } else { 100 });
+        let mut commands = commands::list(&tree.root, &sizes, batch, scratch.path(), context)?;
+        commands::keep_matching(&mut commands, &options.filters)?;
+
+        let libraries = smoke::dependencies(manifest, &options.smoke, &self.environment, context)?;
+        let job = build::Job { tree: &tree.root, prefix: &prefix, manifest, target: &target, libraries: &libraries };
+        let testers = job.build(&commands, &program, scratch.path(), context)?;
+        let cases = run::all(&commands, &testers, options, context)?;
+        Ok(TestReport::of(package, gpu, cases, options.runs))
+    }
+}
