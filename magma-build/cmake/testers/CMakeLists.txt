@@ -50,6 +50,10 @@ add_library(support STATIC ${support})
 list(TRANSFORM UTILITIES PREPEND magma/)
 add_library(utilities STATIC ${UTILITIES})
 
+# The testers of printing compare what they print with these.
+file(GLOB references magma/testing/*.ref)
+file(COPY ${references} DESTINATION bin)
+
 foreach(tester IN LISTS testers)
   add_executable(${tester} magma/testing/${tester}.cpp)
   # MKL's parts call each other without saying so.

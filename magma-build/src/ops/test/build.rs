@@ -52,7 +52,7 @@ impl Job<'_> {
         let defined = Symbols::of_file(&self.prefix.join("lib").join(library))?.defined;
         let (mut wanted, mut absent) = (Vec::new(), BTreeMap::new());
         for tester in commands.iter().map(|command| &command.tester).collect::<BTreeSet<_>>() {
-            match missing_routine(&fs_err::read(self.tree.join(format!("testing/{tester}.cpp")))?, &defined) {
+            match missing_routine(tester, &fs_err::read(self.tree.join(format!("testing/{tester}.cpp")))?, &defined) {
                 Some(routine) => drop(absent.insert(tester.clone(), Absent::Lacks(routine))),
                 None => wanted.push(tester),
             }

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use crate::compile::index::{self, INDEX};
 use crate::support::text::pattern;
 
-/// Host-only files that the testers use around the routine that they test: timers, options' names and printing.
+/// Host-only files that the testers use around the routine that they test: timers, options' names and dot products.
 pub(super) const UTILITIES: [&str; 12] = [
     "control/abs.cpp",
     "control/auxiliary.cpp",
@@ -18,10 +18,10 @@ pub(super) const UTILITIES: [&str; 12] = [
     "control/sqrt.cpp",
     "control/strlcpy.cpp",
     "control/xerbla.cpp",
-    "control/magma_snan_inf.cpp",
-    "control/magma_dnan_inf.cpp",
-    "control/magma_cnan_inf.cpp",
-    "control/magma_znan_inf.cpp",
+    "src/cblas_s.cpp",
+    "src/cblas_d.cpp",
+    "src/cblas_c.cpp",
+    "src/cblas_z.cpp",
 ];
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,10 +31,12 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A routine that the tester calls outside every `#if`, and that is not among `defined`. For the others, the linker
 /// has the last word.
-pub(super) fn missing_routine(tester: &[u8], defined: &BTreeSet<String>) -> Option<String> {
-    let is_utility = |file: &str| UTILITIES.iter().any(|path| index::stem(path) == file);
+pub(super) fn missing_routine(tester: &str, text: &[u8], defined: &BTreeSet<String>) -> Option<String> {
+    // A utility's own tester must test the package's copy.
+    let is_utility =
+        |file: &str| tester != format!("testing_{file}") && UTILITIES.iter().any(|path| index::stem(path) == file);
     let mut depth = 0_usize;
-    for token in TOKEN.captures_iter(tester) {
+    for token in TOKEN.captures_iter(text) {
         match token.name("directive").map(|name| name.as_bytes()) {
             Some(b"if" | b"ifdef" | b"ifndef") => depth += 1,
             Some(b"endif") => depth = depth.saturating_sub(1),
@@ -53,7 +55,9 @@ pub(super) fn missing_routine(tester: &[u8], defined: &BTreeSet<String>) -> Opti
 mod tests {
     #[test]
     fn only_a_call_that_is_always_compiled_counts() {
-        let missing = |text: &str| super::missing_routine(text.as_bytes(), &["magma_dgemm".to_owned()].into());
+        let missing = |text: &str| {
+            super::missing_routine("testing_constants", text.as_bytes(), &["magma_dgemm".to_owned()].into())
+        };
         assert_eq!(
             missing("magma_dgemm(); magma_wtime();\n#if X\n#endif\n magma_dgesv ( n );").unwrap(),
             "magma_dgesv"
@@ -61,5 +65,6 @@ mod tests {
         let never =
             "// magma_dgesv()\nputs(\"magma_dgesv()\");\n #ifdef X\nmagma_dgesv();\n#endif\nmagma_own_helper();";
         assert_eq!(missing(never), None);
+        assert_eq!(missing("magma_uplo_const('L');").unwrap(), "magma_uplo_const");
     }
 }

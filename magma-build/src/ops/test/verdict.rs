@@ -9,7 +9,11 @@ use crate::support::runner::Output;
 /// What MAGMA prints of a fault that its exit status may not show.
 const FAULT_MARKS: [&str; 6] =
     ["CUDA runtime error", "CUBLAS error", "HIP runtime error", "illegal value", "memory leak", "returned error"];
-const NO_FORTRAN_MARK: &str = "since there was no Fortran compiler";
+/// What a tester prints when it cannot check, and why. Its verdicts then mean nothing.
+const SKIP_MARKS: [(&str, &str); 2] = [
+    ("since there was no Fortran compiler", "it checks nothing without a Fortran compiler"),
+    ("not available for real precisions", "the routine has no real precision"),
+];
 
 pub(super) fn judge(command: &Command, output: &Output) -> TestCase {
     let lines = || output.stdout.lines().chain(output.stderr.lines()).map(str::trim);
@@ -26,12 +30,13 @@ pub(super) fn judge(command: &Command, output: &Output) -> TestCase {
         ..TestCase::new(command, TestStatus::Failed, reason)
     };
     let skip = |reason: &str| TestCase::new(command, TestStatus::Skipped, reason.to_owned());
+    if output.status.signal().is_some() {
+        return fail(Failure::Crash, format!("{}{}", output.status, last_words().unwrap_or_default()));
+    }
+    if let Some((_, reason)) = SKIP_MARKS.iter().find(|(mark, _)| lines().any(|line| line.contains(mark))) {
+        return skip(reason);
+    }
     match (failed.first(), fault) {
-        _ if output.status.signal().is_some() => {
-            fail(Failure::Crash, format!("{}{}", output.status, last_words().unwrap_or_default()))
-        }
-        // Its verdicts are then made from numbers that nothing computed.
-        _ if lines().any(|line| line.contains(NO_FORTRAN_MARK)) => skip("it checks nothing without a Fortran compiler"),
         (Some(first), _) => {
             let (failed, all) = (failed.len(), passed + failed.len());
             fail(Failure::WrongResult, format!("{failed} of {all} checks failed, first `{}`", squeezed(first)))
