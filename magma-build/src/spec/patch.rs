@@ -13,7 +13,23 @@ macro_rules! builtin {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../patches/", $name, ".patch")))),*] };
 }
 
-const BUILTIN: &[(&str, &str)] = builtin!("c-headers", "cuda-13-clock-rate", "batched-lu-block-16", "no-exceptions");
+const BUILTIN: &[(&str, &str)] = builtin!(
+    "c-headers",
+    "cuda-13-clock-rate",
+    "getrs-batched-transpose",
+    "batched-solve-long-vector",
+    "potrf-batched-upper",
+    "blas-beta-zero",
+    "gemm-k-zero",
+    "hetrs-many-columns",
+    "trsv-batched-workspace",
+    "trsv-transpose",
+    "trsv-stride",
+    "gbtrs-batched-strided",
+    "heevdx-2stage-upper",
+    "batched-lu-block-16",
+    "no-exceptions"
+);
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Patch {
