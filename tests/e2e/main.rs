@@ -16,6 +16,7 @@ mod layout;
 mod linking;
 mod manual;
 mod matrix;
+mod mended;
 mod options;
 mod output;
 mod packages;

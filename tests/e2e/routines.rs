@@ -37,7 +37,7 @@ fn a_patch_that_adds_a_call_brings_in_its_file(platform: Platform) {
     let before = members(&sandbox, &sandbox.build(&flags));
     let after = members(&sandbox, &sandbox.build(&format!("{flags} --patch caller.patch --patch callee.patch")));
     assert_eq!(after.iter().filter(|member| !before.contains(member)).collect::<Vec<_>>(), ["abs.o", "magma_timer.o"]);
-    assert!(sandbox.read("p/info/recipe/patches/04-callee.patch").contains("magma_added()\n"));
+    assert!(sandbox.shell("cat p/info/recipe/patches/??-callee.patch").ok().stdout.contains("magma_added()\n"));
     sandbox
         .magma_build("build --patch caller.patch")
         .words(&flags)

@@ -27,6 +27,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "trsv-stride",
     "gbtrs-batched-strided",
     "heevdx-2stage-upper",
+    "shposv-many-columns",
     "batched-lu-block-16",
     "no-exceptions"
 );

@@ -1,0 +1,185 @@
+//! MAGMA's own faults, with and without the built-in patches that mend them. Kernels run on `cpu` packages.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use magma_build_tests::{Platform, Run, Sandbox, tools};
+
+/// Each patch, and the routines that its program in tests/faults calls.
+const MENDS: &[(&str, &str)] = &[
+    ("getrs-batched-transpose", "dgetrs_batched"),
+    ("batched-solve-long-vector", "dpotrs_batched"),
+    ("potrf-batched-upper", "dpotrf_batched"),
+    ("blas-beta-zero", "magmablas_dgemm,magmablas_dgemv"),
+    ("gemm-k-zero", "magmablas_dgemm,magmablas_dgemm_batched"),
+    ("hetrs-many-columns", "dsytrs_gpu"),
+    ("trsv-batched-workspace", "magmablas_dtrsv_batched"),
+    ("trsv-transpose", "magmablas_ztrsv"),
+    ("trsv-stride", "magmablas_dtrsv"),
+    ("gbtrs-batched-strided", "dgbtrs_batched_strided"),
+    ("heevdx-2stage-upper", "dsyevdx_2stage"),
+    ("shposv-many-columns", "dshposv_gpu"),
+];
+
+/// What variants.c calls.
+const VARIANTS: &str = "zgetrs_batched,zgetrs_nopiv_batched,magmablas_ztrsv,ztrsv_batched,ztrsv_outofplace,zhetrs_gpu,\
+    magmablas_zgemm,magmablas_zgemm_batched,magmablas_zgemv,zgemv_batched,zgemv_conj,zherk_small_reduce,magmablas_zhemv,\
+    magmablas_zsymv,zhemv_batched,zhemm_batched,magmablas_zherk,magmablas_zsyrk,magmablas_zherk_batched,zsyrk_batched,\
+    zpotrf_vbatched,zpotf2_batched";
+
+const HOST_ONLY: &str = "magma_wtime";
+
+fn names() -> Vec<&'static str> {
+    MENDS.iter().map(|(name, _)| *name).collect()
+}
+
+fn all_routines() -> String {
+    MENDS.iter().map(|(_, routines)| *routines).collect::<Vec<_>>().join(",")
+}
+
+fn text(path: &str) -> String {
+    std::fs::read_to_string(tools::repository().join(path)).unwrap()
+}
+
+/// An unpacked `cpu` package.
+fn package(sandbox: &Sandbox, routines: &str, without: &[&str]) -> PathBuf {
+    let flags: String = without.iter().map(|name| format!(" --without-patch {name}")).collect();
+    let package = sandbox.build(&format!("--toolkit 13.0 --arch cpu --routines {routines}{flags}"));
+    sandbox.unpack(&package, &sandbox.sha256(&package))
+}
+
+fn run(sandbox: &Sandbox, prefix: &Path, program: &str) -> Run {
+    let compile = r#"eval "flags=($(pkg-config --define-variable=toolkit="$toolkit" --cflags --libs magma))"
+        gcc -O1 -Wno-deprecated-declarations -Werror=implicit-function-declaration "$file" -o program "${flags[@]}" -lm"#;
+    let file = tools::repository().join(format!("tests/faults/{program}.c"));
+    Platform::Cuda.shell(sandbox, compile).env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).env("file", file).ok();
+    sandbox.command(sandbox.path("program")).run()
+}
+
+/// The built-in patches in a package, without their numbers.
+fn applied(sandbox: &Sandbox, prefix: &Path) -> Vec<String> {
+    let recipe: serde_json::Value =
+        serde_json::from_str(&sandbox.read(prefix.join("info/recipe/recipe.json"))).unwrap();
+    let name = |file: &serde_json::Value| file.as_str().unwrap()[3..].trim_end_matches(".patch").to_owned();
+    recipe["patches"].as_array().unwrap().iter().map(name).collect()
+}
+
+/// Each file that a patch changes, with the number of lines that it adds or removes there.
+fn changes(name: &str) -> Vec<(String, usize)> {
+    let patch = text(&format!("patches/{name}.patch"));
+    let change = |part: &str| {
+        let count = part.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).count();
+        (part.lines().next().unwrap().to_owned(), count)
+    };
+    patch.split("\n--- a/").skip(1).map(change).collect()
+}
+
+#[test]
+fn each_program_goes_wrong_on_stock_magma_and_right_by_default_as_the_page_says() {
+    let (sandbox, page) = (Sandbox::shared(), text("docs/magma-faults.md"));
+    let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &all_routines(), without));
+    assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate"]);
+    assert_eq!(applied(&sandbox, &prefixes[1])[2..], names());
+    for name in names() {
+        let [stock, patched] = prefixes.each_ref().map(|prefix| run(&sandbox, prefix, name));
+        assert_eq!((stock.code, patched.code), (Some(1), Some(0)), "{name}\n{stock:?}\n{patched:?}");
+        let [stock, patched] = [&stock, &patched].map(|run| run.stdout.lines().last().unwrap());
+        let shown = format!("stock:   {stock}\npatched: {patched}\n");
+        assert!(page.contains(&shown), "{name}: the page lacks\n{shown}");
+    }
+}
+
+#[test]
+fn the_page_shows_each_program_as_it_is() {
+    let page = text("docs/magma-faults.md");
+    let files = names().into_iter().map(|name| format!("{name}.c"));
+    let files = std::iter::once("common.h".to_owned()).chain(files).map(|file| text(&format!("tests/faults/{file}")));
+    let shown = page.split("```c\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    assert_eq!(shown.collect::<Vec<_>>(), files.collect::<Vec<_>>());
+}
+
+#[test]
+fn each_patch_changes_the_hip_copies_as_much_as_the_cuda_files() {
+    for name in names() {
+        let changes = changes(name);
+        let within = |folder| -> BTreeSet<_> {
+            let stem = |file: &str| Some(file.strip_prefix(folder)?.split('.').next()?.to_owned());
+            changes.iter().filter_map(|(file, count)| Some((stem(file)?, count))).collect()
+        };
+        assert!(!changes.is_empty(), "{name}");
+        assert_eq!(within("magmablas/"), within("magmablas_hip/"), "{name}");
+    }
+}
+
+/// A patch that shares no file cannot depend on another.
+#[test]
+fn a_patch_that_shares_a_file_can_be_left_out_alone() {
+    let sandbox = Sandbox::shared();
+    let files = |name| changes(name).into_iter().map(|(file, _)| file).collect::<BTreeSet<_>>();
+    let shares =
+        |name: &&'static str| names().iter().any(|other| other != name && !files(name).is_disjoint(&files(other)));
+    let sharing: Vec<_> = names().into_iter().filter(shares).collect();
+    assert!(sharing.contains(&"trsv-stride"), "{sharing:?}");
+    for name in sharing {
+        let others: Vec<_> = names().into_iter().filter(|other| *other != name).collect();
+        assert_eq!(applied(&sandbox, &package(&sandbox, HOST_ONLY, &[name]))[2..], others);
+    }
+}
+
+#[test]
+fn a_package_records_what_was_left_out_and_is_rebuilt_without_it() {
+    let sandbox = Sandbox::shared();
+    sandbox.write("magma-build.toml", "[defaults]\nwithout-patch = [\"trsv-stride\", \"blas-beta-zero\"]\n");
+    let package = sandbox.build(&format!("{} --routines {HOST_ONLY}", Platform::Cuda.flags()));
+    let recipe = sandbox.shell("tar -xOf \"$package\" info/recipe/recipe.json").env("package", &package).ok().json();
+    assert_eq!(recipe["without_patches"], serde_json::json!(["blas-beta-zero", "trsv-stride"]));
+    assert!(!recipe["patches"].to_string().contains("trsv-stride"));
+    std::fs::remove_file(sandbox.path("magma-build.toml")).unwrap();
+    assert!(sandbox.magma_build("rebuild").arg(&package).ok().stdout.starts_with("identical"));
+}
+
+#[test]
+fn a_patch_is_left_out_by_any_spelling_of_its_name_and_a_wrong_name_is_refused() {
+    let sandbox = Sandbox::empty();
+    let plan = |flags: &str| sandbox.magma_build("plan --json").words(&Platform::Cuda.tiny()).words(flags);
+    let patches = |flags: &str| {
+        let json = plan(flags).ok().json();
+        serde_json::from_value::<Vec<String>>(json[0]["patches"].clone()).unwrap()
+    };
+    let mut expected = patches("");
+    expected.remove(expected.iter().position(|name| name == "gemm-k-zero.patch").unwrap());
+    for spelling in
+        ["gemm-k-zero", "gemm-k-zero.patch", "builtin:gemm-k-zero", "gemm-k-zero --patch builtin:gemm-k-zero"]
+    {
+        assert_eq!(patches(&format!("--without-patch {spelling}")), expected, "{spelling}");
+    }
+    let wrong = sandbox.magma_build("plan --without-patch gemm-k-zer").words(&Platform::Cuda.tiny());
+    wrong.fails(2, &["no built-in patch is called `gemm-k-zer`", "gemm-k-zero"]);
+}
+
+#[test]
+#[ignore = "builds a package for each patch"]
+fn leaving_out_one_patch_brings_back_its_fault_and_no_other() {
+    let sandbox = Sandbox::shared();
+    for name in names() {
+        let prefix = package(&sandbox, &all_routines(), &[name]);
+        let wrong: Vec<_> = names().into_iter().filter(|each| run(&sandbox, &prefix, each).code != Some(0)).collect();
+        assert_eq!(wrong, [name]);
+    }
+}
+
+#[test]
+#[ignore = "compiles most of the patched kernels twice, in double complex"]
+fn the_other_routines_and_options_are_mended_too() {
+    let sandbox = Sandbox::shared();
+    let [stock, patched] =
+        [&names()[..], &[]].map(|without| run(&sandbox, &package(&sandbox, VARIANTS, without), "variants"));
+    let wrong = |run: &Run| -> BTreeSet<String> {
+        assert!(run.stdout.ends_with("done\n"), "{run:?}");
+        run.stdout.lines().filter_map(|line| Some(line.strip_prefix("WRONG ")?.split(':').next()?.to_owned())).collect()
+    };
+    assert_eq!(wrong(&patched), BTreeSet::new(), "{}", patched.stdout);
+    let program = text("tests/faults/variants.c");
+    let covered = names().into_iter().filter(|name| program.contains(name)).map(str::to_owned).collect();
+    assert_eq!(wrong(&stock), covered);
+}
