@@ -4,6 +4,7 @@ mod debian;
 mod fetch;
 mod git;
 mod patch;
+mod series;
 mod translate;
 mod unpack;
 
@@ -49,15 +50,20 @@ struct Fingerprint {
     digest: String,
     /// The places, in the target's list, of automatic patches that did not fit.
     skipped: Vec<usize>,
+    /// Those of automatic patches that were in the way, each with that of the user's patch.
+    #[serde(default)]
+    displaced: Vec<(usize, usize)>,
 }
 
 /// The tree for `origin` with the target's patches, which every target with the same shares.
 pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Result<Tree> {
     let lenient = !rules::is_pinned_release(target) && !origin.is_pinned();
-    let patches = target
-        .patches
-        .iter()
-        .flat_map(|patch| [patch.text.as_str(), if patch.automatic && lenient { "?" } else { "" }]);
+    let mark = |patch: &Patch| match patch.automatic {
+        true if lenient => "?",
+        true => "built in",
+        false => "",
+    };
+    let patches = target.patches.iter().flat_map(|patch| [patch.text.as_str(), mark(patch)]);
     let translation = (target.backend() == Backend::Cpu).then_some(translate::RULES_TEXT);
     let fields = [origin.identity.as_str()].into_iter().chain(patches).chain(translation);
     let name = format!("tree-{}", &digest::of_fields(fields)[..32]);
@@ -91,6 +97,11 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     for (index, patch) in target.patches.iter().enumerate() {
         if fingerprint.skipped.contains(&index) {
             context.events.warn(format!("the built-in {} does not fit this source, and is left out", patch.name));
+        } else if let Some((_, users)) = fingerprint.displaced.iter().find(|(place, _)| *place == index) {
+            let (ours, users) = (&patch.name, &target.patches[*users].name);
+            context.events.warn(format!(
+                "the built-in {ours} is left out, since {users} changes the same lines; check that yours mends what it does"
+            ));
         } else {
             applied.push(patch.clone());
         }
@@ -109,19 +120,16 @@ fn make(
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
     let checksum = Some(origin.identity.as_str()).filter(|identity| digest::is_hex(identity, 64));
-    unpack::unpack(&origin.path, checksum, &root, &context.cancel)?;
-    check_version(&root, target)?;
-    let mut skipped = Vec::new();
-    for (index, patch) in target.patches.iter().enumerate() {
-        match patch::apply(patch, &root) {
-            Err(error) if error.kind() == ErrorKind::Patch && patch.automatic && lenient => skipped.push(index),
-            outcome => outcome?,
-        }
-    }
+    let unpack = || {
+        files::remove_folder(&root)?;
+        unpack::unpack(&origin.path, checksum, &root, &context.cancel)?;
+        check_version(&root, target)
+    };
+    let series::LeftOut { unfit: skipped, displaced } = series::apply(&target.patches, lenient, &root, unpack)?;
     if target.backend() == Backend::Cpu {
         translate::tree(&root)?;
     }
-    let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, skipped };
+    let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, skipped, displaced };
     fs_err::write(folder.join("fingerprint.json"), serde_json::to_vec(&fingerprint).map_err(std::io::Error::other)?)?;
     Ok(fingerprint)
 }

@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 use parse::{Change, Fault};
 
 const HINT: &str = "a patch is a unified diff of this MAGMA version, as `git diff` writes it at the top of the \
-    source; its context must match exactly, after the built-in patches";
+    source; its context must match exactly, with or without the built-in patches";
 
 #[derive(Clone, Default)]
 struct File {

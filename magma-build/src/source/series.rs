@@ -1,0 +1,96 @@
+//! Applying a target's patches in order, where a user's own wins over a built-in one that is in its way.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::patch;
+use crate::spec::Patch;
+use crate::{Error, ErrorKind, Result};
+
+/// Places in the list of patches.
+#[derive(Default)]
+pub(super) struct LeftOut {
+    /// Automatic patches that do not fit a user's own source.
+    pub unfit: Vec<usize>,
+    /// Automatic patches, each with the user's patch that only fits without it.
+    pub displaced: Vec<(usize, usize)>,
+}
+
+/// `unpack` puts a new copy of the source in `root`. With `lenient`, automatic patches need not fit.
+pub(super) fn apply(patches: &[Patch], lenient: bool, root: &Path, unpack: impl Fn() -> Result<()>) -> Result<LeftOut> {
+    // Gives the automatic patches that did not fit, or the first other one that did not.
+    let attempt = |displaced: &[(usize, usize)]| -> Result<std::result::Result<Vec<usize>, (usize, Error)>> {
+        unpack()?;
+        let mut unfit = Vec::new();
+        for (place, patch) in patches.iter().enumerate().filter(|(place, _)| displaced.iter().all(|d| d.0 != *place)) {
+            match patch::apply(patch, root) {
+                Err(error) if error.kind() != ErrorKind::Patch => return Err(error),
+                Err(_) if patch.automatic && lenient => unfit.push(place),
+                Err(error) => return Ok(Err((place, error))),
+                Ok(()) => {}
+            }
+        }
+        Ok(Ok(unfit))
+    };
+    let mut displaced = Vec::new();
+    let mut outcome = attempt(&displaced)?;
+    loop {
+        let (failed, error) = match outcome {
+            Ok(unfit) => return Ok(LeftOut { unfit, displaced }),
+            Err(failure) => failure,
+        };
+        let is_rival = |place: &usize| !patches[failed].automatic && may_collide(&patches[*place], &patches[failed]);
+        let rivals: Vec<_> = (0..failed).filter(is_rival).collect();
+        let without =
+            |rivals: &[usize]| [displaced.clone(), rivals.iter().map(|rival| (*rival, failed)).collect()].concat();
+        let gets_further =
+            |outcome: &std::result::Result<_, (usize, Error)>| outcome.as_ref().err().is_none_or(|e| e.0 > failed);
+        if rivals.is_empty() || !gets_further(&attempt(&without(&rivals))?) {
+            return Err(error);
+        }
+        // Each rival is put back that can be.
+        let mut needed = rivals.clone();
+        for rival in rivals {
+            let fewer: Vec<_> = needed.iter().copied().filter(|other| *other != rival).collect();
+            if !fewer.is_empty() && gets_further(&attempt(&without(&fewer))?) {
+                needed = fewer;
+            }
+        }
+        displaced = without(&needed);
+        outcome = attempt(&displaced)?;
+    }
+}
+
+/// Whether `theirs` names a file that the automatic patch changes.
+fn may_collide(ours: &Patch, theirs: &Patch) -> bool {
+    let files: BTreeSet<_> = ours.text.lines().filter_map(|line| line.strip_prefix("+++ b/")).collect();
+    ours.automatic && files.into_iter().any(|file| theirs.text.contains(file.trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patch(line: usize, from: &str, to: &str, automatic: bool) -> Patch {
+        let text = format!("--- a/f\n+++ b/f\n@@ -{line} +{line} @@\n-{from}\n+{to}\n");
+        Patch { name: to.into(), text, automatic }
+    }
+
+    fn applied(patches: &[Patch]) -> Result<(String, Vec<(usize, usize)>)> {
+        let root = tempfile::tempdir().unwrap();
+        let file = root.path().join("f");
+        let left_out = apply(patches, false, root.path(), || Ok(std::fs::write(&file, "a\nb\nc\n")?))?;
+        Ok((std::fs::read_to_string(file).unwrap().replace('\n', " "), left_out.displaced))
+    }
+
+    #[test]
+    fn only_the_built_in_patches_in_the_way_of_a_users_are_left_out() {
+        let ours = [patch(1, "a", "A", true), patch(2, "b", "B", true), patch(3, "c", "C", true)];
+        let with = |theirs: &[Patch]| applied(&[&ours, theirs].concat());
+        assert_eq!(with(&[patch(2, "B", "x", false)]).unwrap(), ("A x C ".into(), vec![]));
+        assert_eq!(with(&[patch(2, "b", "x", false)]).unwrap(), ("A x C ".into(), vec![(1, 3)]));
+        let two = [patch(3, "c", "y", false), patch(1, "a", "x", false)];
+        assert_eq!(with(&two).unwrap(), ("x B y ".into(), vec![(2, 3), (0, 4)]));
+        assert!(with(&[patch(2, "z", "x", false)]).unwrap_err().to_string().starts_with("x: line"));
+    }
+}
