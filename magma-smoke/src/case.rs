@@ -1,4 +1,4 @@
-//! The list of cases.
+//! What a case is, and what it is called.
 
 use std::fmt;
 
@@ -10,24 +10,84 @@ pub struct Case {
     pub(crate) operation: Operation,
     /// The number of matrices, for a batched routine.
     pub(crate) batch: Option<usize>,
+    /// The built-in patch without which MAGMA fails the case.
+    pub(crate) patch: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Operation {
-    Gemm(Gemm),
-    Factor(Factorization, usize),
+    /// With m, n and k.
+    Product(Product, [usize; 3], Beta),
+    /// With the size of B.
+    Trsm(Trsm, [usize; 2]),
+    Factor(Factorization, [usize; 2]),
+    /// With the size of B.
+    Solve(Solver, [usize; 2]),
+    /// With one right-hand side of this length, and a matrix that is too large to hold twice.
+    LongSolve(Solver, usize),
+    Inverse(usize),
+    Qr(Qr, [usize; 2]),
+    /// With m, n and the number of right-hand sides.
+    LeastSquares([usize; 3]),
+    HermitianEigen(Triangle, usize, Scaling),
+    GeneralEigen(usize),
+    Svd([usize; 2]),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Gemm {
-    pub transposes: [Transpose; 2],
-    /// m, n and k.
-    pub size: [usize; 3],
-    pub beta: Beta,
+pub(crate) enum Product {
+    Gemm(Transpose, Transpose),
+    Gemv(Transpose),
+    Hemv(Triangle),
 }
 
-/// The values are `magma_trans_t`'s.
 #[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Beta {
+    General,
+    Zero,
+    /// Zero, with an output that is all NaN before the call.
+    ZeroOnNan,
+    One,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Trsm(pub Side, pub Triangle, pub Transpose, pub Diagonal);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Factorization {
+    Lu,
+    LuWithoutPivots,
+    Cholesky(Triangle),
+    BunchKaufman(Triangle),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Solver {
+    Getrs(Transpose),
+    Potrs(Triangle),
+    Gesv,
+    Posv(Triangle),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Qr {
+    /// The result is laid out as LAPACK's.
+    Plain,
+    /// R's diagonal blocks are kept apart, inverted.
+    InvertedBlocks,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Scaling {
+    None,
+    /// So small that the routine must scale the matrix up first.
+    Tiny,
+}
+
+// The next four are passed to MAGMA, and have the values of magma_types.h.
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(u32)]
 pub(crate) enum Transpose {
     N = 111,
     T = 112,
@@ -35,89 +95,74 @@ pub(crate) enum Transpose {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Beta {
-    General,
-    Zero,
-    One,
+#[repr(u32)]
+pub(crate) enum Triangle {
+    U = 121,
+    L = 122,
+}
+
+/// Not unit, or unit.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub(crate) enum Diagonal {
+    N = 131,
+    U = 132,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Factorization {
-    Lu,
-    CholeskyLower,
-    CholeskyUpper,
-}
-
-/// Less than one of the kernels' tiles, and more than one, in every dimension.
-const GEMM_SIZES: [[usize; 3]; 2] = [[7, 5, 3], [131, 101, 67]];
-const LARGE_GEMM: [usize; 3] = [1025, 1023, 515];
-/// Up to four blocks of 256, `getrf_gpu` and `potrf_gpu` leave the whole matrix to the CPU's LAPACK.
-const HYBRID_ORDER: usize = 1031;
-/// Batched routines have kernels of their own for square matrices up to 32.
-const BATCHED_ORDERS: [usize; 2] = [7, 131];
-const BATCH: usize = 5;
-
-/// Every case, in the order to run them.
-pub fn cases() -> Vec<Case> {
-    use Transpose::{C, N, T};
-    let gemm = |transposes, size, beta| Operation::Gemm(Gemm { transposes, size, beta });
-    let pairs = || [N, T, C].into_iter().flat_map(|a| [N, T, C].map(|b| [a, b]));
-
-    let mut products: Vec<_> =
-        pairs().flat_map(|pair| GEMM_SIZES.map(|size| gemm(pair, size, Beta::General))).collect();
-    // Unlike BLAS, MAGMA's kernel reads C when beta is 0, and does not scale C when k is 0. So C
-    // is always finite, and k = 0 goes with beta = 1, where the two agree.
-    products.push(gemm([N, N], GEMM_SIZES[1], Beta::Zero));
-    products.push(gemm([N, N], [7, 5, 0], Beta::One));
-    products.push(gemm([N, N], LARGE_GEMM, Beta::General));
-
-    let small_square = [BATCHED_ORDERS[0]; 3];
-    let batched_products =
-        pairs().flat_map(|pair| [small_square, [67, 35, 19]].map(|size| gemm(pair, size, Beta::General)));
-    let hybrid = [Factorization::Lu, Factorization::CholeskyLower, Factorization::CholeskyUpper];
-    let hybrid = hybrid.map(|kind| Operation::Factor(kind, HYBRID_ORDER));
-    // MAGMA has no batched Cholesky of the upper triangle.
-    let batched = [Factorization::Lu, Factorization::CholeskyLower];
-    let batched = batched.into_iter().flat_map(|kind| BATCHED_ORDERS.map(|order| Operation::Factor(kind, order)));
-
-    let groups = [
-        (products, None),
-        (batched_products.collect(), Some(BATCH)),
-        (hybrid.into(), None),
-        (batched.collect(), Some(BATCH)),
-    ];
-    let mut cases = Vec::new();
-    for (operations, batch) in groups {
-        for precision in ['s', 'd', 'c', 'z'] {
-            cases.extend(operations.iter().map(|&operation| Case { precision, operation, batch }));
-        }
-    }
-    cases
+#[repr(u32)]
+pub(crate) enum Side {
+    L = 141,
+    R = 142,
 }
 
 impl Case {
     /// The function under test.
     pub fn routine(&self) -> String {
-        let prefix = if self.is_gemm() { "magmablas" } else { "magma" };
-        format!("{prefix}_{}", self.short_routine())
+        let is_blas = matches!(self.operation, Operation::Product(..) | Operation::Trsm(..));
+        format!("{}_{}", if is_blas { "magmablas" } else { "magma" }, self.short_routine())
     }
 
     /// Whether it is a matrix product. Only those link without the host's LAPACK.
     pub fn is_gemm(&self) -> bool {
-        matches!(self.operation, Operation::Gemm(_))
+        matches!(self.operation, Operation::Product(Product::Gemm(..), ..))
     }
 
-    /// The wrapper of the vendor's BLAS that gives a second opinion.
-    pub(crate) fn vendor_routine(&self) -> Option<String> {
-        // `magma_?gemm_batched` is no second opinion: at some sizes it calls MAGMA's kernel.
-        (self.is_gemm() && self.batch.is_none()).then(|| format!("magma_{}", self.short_routine()))
+    /// The other function that the case calls, if any.
+    pub(crate) fn second_routine(&self) -> Option<String> {
+        match (self.operation, self.batch) {
+            // The wrapper of the vendor's BLAS. `magma_?gemm_batched` is none: at some sizes it calls MAGMA's kernel.
+            (Operation::Product(Product::Gemm(..), ..), None) => Some(format!("magma_{}", self.short_routine())),
+            (Operation::Qr(Qr::InvertedBlocks, _), _) => Some(format!("magma_get_{}geqrf_nb", self.precision)),
+            _ => None,
+        }
     }
 
     fn short_routine(&self) -> String {
+        let by_type = |real, complex| if matches!(self.precision, 's' | 'd') { real } else { complex };
         let (stem, unbatched) = match self.operation {
-            Operation::Gemm(_) => ("gemm", ""),
+            Operation::Product(Product::Gemm(..), ..) => ("gemm", ""),
+            Operation::Product(Product::Gemv(_), ..) => ("gemv", ""),
+            Operation::Product(Product::Hemv(_), ..) => (by_type("symv", "hemv"), ""),
+            Operation::Trsm(..) => ("trsm", ""),
             Operation::Factor(Factorization::Lu, _) => ("getrf", "_gpu"),
-            Operation::Factor(..) => ("potrf", "_gpu"),
+            Operation::Factor(Factorization::LuWithoutPivots, _) => ("getrf_nopiv", "_gpu"),
+            Operation::Factor(Factorization::Cholesky(_), _) => ("potrf", "_gpu"),
+            Operation::Factor(Factorization::BunchKaufman(_), _) => (by_type("sytrf", "hetrf"), "_gpu"),
+            Operation::Solve(solver, _) | Operation::LongSolve(solver, _) => match solver {
+                Solver::Getrs(_) => ("getrs", "_gpu"),
+                Solver::Potrs(_) => ("potrs", "_gpu"),
+                Solver::Gesv => ("gesv", "_gpu"),
+                Solver::Posv(_) => ("posv", "_gpu"),
+            },
+            Operation::Inverse(_) if self.batch.is_some() => ("getri_outofplace", ""),
+            Operation::Inverse(_) => ("getri", "_gpu"),
+            Operation::Qr(Qr::Plain, _) => ("geqrf", "2_gpu"),
+            Operation::Qr(Qr::InvertedBlocks, _) => ("geqrf", "_gpu"),
+            Operation::LeastSquares(_) => ("gels", "_gpu"),
+            Operation::HermitianEigen(..) => (by_type("syevd", "heevd"), "_gpu"),
+            Operation::GeneralEigen(_) => ("geev", ""),
+            Operation::Svd(_) => ("gesdd", ""),
         };
         format!("{}{stem}{}", self.precision, if self.batch.is_some() { "_batched" } else { unbatched })
     }
@@ -125,18 +170,39 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let solver = |solver, [n, columns]: [usize; 2]| match solver {
+            Solver::Getrs(transpose) => format!("{transpose:?}-{n}x{columns}"),
+            Solver::Potrs(triangle) | Solver::Posv(triangle) => format!("{triangle:?}-{n}x{columns}"),
+            Solver::Gesv => format!("{n}x{columns}"),
+        };
         let detail = match self.operation {
-            Operation::Gemm(Gemm { transposes: [a, b], size: [m, n, k], beta }) => {
+            Operation::Product(product, [m, n, k], beta) => {
                 let beta = match beta {
                     Beta::General => "",
                     Beta::Zero => "-beta0",
+                    Beta::ZeroOnNan => "-nan-beta0",
                     Beta::One => "-beta1",
                 };
-                format!("{a:?}{b:?}-{m}x{n}x{k}{beta}")
+                match product {
+                    Product::Gemm(a, b) => format!("{a:?}{b:?}-{m}x{n}x{k}{beta}"),
+                    Product::Gemv(a) => format!("{a:?}-{m}x{k}{beta}"),
+                    Product::Hemv(triangle) => format!("{triangle:?}-{m}{beta}"),
+                }
             }
-            Operation::Factor(Factorization::Lu, order) => order.to_string(),
-            Operation::Factor(Factorization::CholeskyLower, order) => format!("L-{order}"),
-            Operation::Factor(Factorization::CholeskyUpper, order) => format!("U-{order}"),
+            Operation::Trsm(Trsm(side, triangle, transpose, diagonal), [m, n]) => {
+                format!("{side:?}{triangle:?}{transpose:?}{diagonal:?}-{m}x{n}")
+            }
+            Operation::Factor(Factorization::Cholesky(triangle) | Factorization::BunchKaufman(triangle), [n, _])
+            | Operation::HermitianEigen(triangle, n, Scaling::None) => format!("{triangle:?}-{n}"),
+            Operation::HermitianEigen(triangle, n, Scaling::Tiny) => format!("{triangle:?}-{n}-tiny"),
+            Operation::Factor(_, [m, n]) | Operation::Qr(_, [m, n]) | Operation::Svd([m, n]) => match m == n {
+                true => n.to_string(),
+                false => format!("{m}x{n}"),
+            },
+            Operation::Solve(kind, size) => solver(kind, size),
+            Operation::LongSolve(kind, n) => solver(kind, [n, 1]),
+            Operation::LeastSquares([m, n, columns]) => format!("{m}x{n}x{columns}"),
+            Operation::Inverse(n) | Operation::GeneralEigen(n) => n.to_string(),
         };
         f.pad(&format!("{}-{detail}", self.short_routine()))
     }

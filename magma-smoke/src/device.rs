@@ -2,11 +2,8 @@
 
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
-use std::time::{Duration, Instant};
 
-use crate::gpu::Runtime;
-use crate::matrix::Padded;
-use crate::number::{Int, Scalar};
+use crate::number::Int;
 use crate::{Error, Library, Result};
 
 /// The functions of MAGMA that this file calls.
@@ -60,14 +57,15 @@ impl<'a, I: Int> Queue<'a, I> {
         }
     }
 
-    pub fn upload<T: Copy>(&self, values: &[T]) -> Result<Buffer<'_, I, T>> {
+    pub fn allocate<T>(&self, length: usize) -> Result<Buffer<'_, I, T>> {
         let mut pointer = null_mut();
         // SAFETY: MAGMA writes one pointer.
-        succeeded(MALLOC, unsafe { (self.malloc)(&mut pointer, size_of_val(values)) })?;
-        let buffer = Buffer { queue: self, pointer: pointer.cast(), length: values.len() };
-        // SAFETY: both sides have this length.
-        unsafe { self.transfer(self.set, values.as_ptr(), buffer.pointer, values.len()) };
-        Ok(buffer)
+        succeeded(MALLOC, unsafe { (self.malloc)(&mut pointer, length * size_of::<T>()) })?;
+        Ok(Buffer { queue: self, pointer: pointer.cast(), length })
+    }
+
+    pub fn upload<T: Copy>(&self, values: &[T]) -> Result<Buffer<'_, I, T>> {
+        self.allocate(values.len()).inspect(|buffer| buffer.write(0, values))
     }
 
     unsafe fn transfer<T>(&self, direction: Transfer<I>, from: *const T, to: *mut T, length: usize) {
@@ -81,20 +79,6 @@ impl<'a, I: Int> Queue<'a, I> {
         let items: Vec<_> = arrays.into_iter().map(|values| self.upload(values)).collect::<Result<_>>()?;
         let addresses = self.upload(&items.iter().map(|item| item.pointer).collect::<Vec<_>>())?;
         Ok(Batch { items, addresses })
-    }
-
-    pub fn upload_matrices<T: Scalar>(&self, matrices: &[Padded<T>]) -> Result<Batch<'_, I, T>> {
-        self.upload_batch(matrices.iter().map(|matrix| matrix.values.as_slice()))
-    }
-
-    /// How long the GPU takes over what `call` starts.
-    pub fn time(&self, call: impl FnOnce()) -> Result<Duration> {
-        let runtime = Runtime(self.library);
-        runtime.synchronize()?;
-        let start = Instant::now();
-        call();
-        runtime.synchronize()?;
-        Ok(start.elapsed())
     }
 }
 
@@ -123,8 +107,17 @@ pub(crate) struct Buffer<'a, I, T> {
     length: usize,
 }
 
-impl<I: Int, T: Copy + Default> Buffer<'_, I, T> {
-    pub fn download(&self) -> Vec<T> {
+impl<I: Int, T: Copy> Buffer<'_, I, T> {
+    pub fn write(&self, start: usize, values: &[T]) {
+        assert!(start + values.len() <= self.length);
+        // SAFETY: both sides have this length.
+        unsafe { self.queue.transfer(self.queue.set, values.as_ptr(), self.pointer.wrapping_add(start), values.len()) };
+    }
+
+    pub fn download(&self) -> Vec<T>
+    where
+        T: Default,
+    {
         let mut values = vec![T::default(); self.length];
         // SAFETY: both sides have this length.
         unsafe { self.queue.transfer(self.queue.get, self.pointer, values.as_mut_ptr(), self.length) };
@@ -142,16 +135,4 @@ impl<I, T> Drop for Buffer<'_, I, T> {
 pub(crate) struct Batch<'a, I, T> {
     pub items: Vec<Buffer<'a, I, T>>,
     pub addresses: Buffer<'a, I, *mut T>,
-}
-
-impl<I: Int, T: Scalar> Batch<'_, I, T> {
-    /// What has become of the `matrices` that were uploaded.
-    pub fn download(&self, matrices: &[Padded<T>]) -> Vec<Padded<T>> {
-        self.items.iter().zip(matrices).map(|(item, matrix)| matrix.with_values(item.download())).collect()
-    }
-
-    /// The argument for a routine: the array of addresses if it is batched, or else the one matrix.
-    pub fn argument(&self, batch: Option<usize>) -> *mut c_void {
-        if batch.is_some() { self.addresses.pointer.cast() } else { self.items[0].pointer.cast() }
-    }
 }

@@ -1,157 +1,152 @@
-//! LU and Cholesky, checked by multiplying the factors together again.
-
-use std::ffi::{c_uint, c_void};
-use std::time::Duration;
+//! LU, Cholesky and Bunch-Kaufman, checked by multiplying the factors together again.
 
 use num_complex::Complex64;
 
-use crate::case::{Factorization, Transpose};
-use crate::check::{Reference, Verdict, label};
-use crate::device::{Handle, Queue};
-use crate::matrix::{Matrix, Padded, magnitude};
+use crate::case::Factorization::{self, BunchKaufman, Cholesky, Lu, LuWithoutPivots};
+use crate::case::Triangle::{L, U};
+use crate::inputs;
+use crate::matrix::{Matrix, magnitude};
 use crate::number::{Int, Scalar};
-use crate::{Case, Measurement, Result};
-
-type Data = *mut c_void;
-type Getrf<I> = unsafe extern "C" fn(I, I, Data, I, *mut I, *mut I) -> I;
-type GetrfBatched<I> = unsafe extern "C" fn(I, I, Data, I, *mut *mut I, *mut I, I, Handle) -> I;
-type Potrf<I> = unsafe extern "C" fn(c_uint, I, Data, I, *mut I) -> I;
-type PotrfBatched<I> = unsafe extern "C" fn(c_uint, I, Data, I, *mut I, I, Handle) -> I;
-
-const MAGMA_UPPER: c_uint = 121;
-const MAGMA_LOWER: c_uint = 122;
-
-/// What one call left, with one entry in each list for each matrix of the batch.
-struct Factored<I, T> {
-    status: I,
-    time: Duration,
-    factors: Vec<Padded<T>>,
-    pivots: Vec<Vec<I>>,
-    infos: Vec<I>,
-}
+use crate::trial::{Trial, UNSET, call};
+use crate::{Measurement, Result};
 
 pub(crate) fn run<I: Int, T: Scalar>(
-    queue: &Queue<I>,
-    case: &Case,
+    mut trial: Trial<I, T>,
     kind: Factorization,
-    order: usize,
+    size: [usize; 2],
 ) -> Result<Measurement> {
-    let mut random = fastrand::Rng::with_seed(1);
-    let inputs: Vec<_> = (0..case.batch.unwrap_or(1)).map(|_| input::<T>(kind, order, &mut random)).collect();
-    let padded: Vec<_> = inputs.iter().map(|matrix| Padded::<T>::new(matrix, 5)).collect();
-    // The first call also loads the kernels, so the second is the one timed.
-    factor(queue, case, kind, order, &padded)?;
-    let result = factor(queue, case, kind, order, &padded)?;
-
-    let mut verdict = Verdict::new::<T>(order);
-    for (index, input) in inputs.into_iter().enumerate() {
-        let name = label("A", index, case.batch);
-        let factors = result.factors[index].matrix();
-        let checked = match (result.status.into(), result.infos[index].into(), kind) {
-            (0, 0, Factorization::Lu) => lu(&factors, &result.pivots[index], input),
-            (0, 0, Factorization::CholeskyLower) => cholesky(&factors, input),
-            (0, 0, Factorization::CholeskyUpper) => cholesky(&factors.transposed(Transpose::C), input),
-            (status, info, _) => Err(format!("the routine returned {status}, with info {info}")),
-        };
-        match checked {
-            Ok((product, reference)) => verdict.compare(&format!("the factors' product {name}"), &product, &reference),
-            Err(fault) => verdict.reject(format!("{name}: {fault}")),
-        }
-        verdict.check_padding(&name, &result.factors[index]);
-    }
-    let multiply_adds = order.pow(3) / if kind == Factorization::Lu { 3 } else { 6 };
-    Ok(verdict.measured::<T>(multiply_adds * padded.len(), result.time))
-}
-
-fn input<T: Scalar>(kind: Factorization, order: usize, random: &mut fastrand::Rng) -> Matrix {
-    let matrix = Matrix::random::<T>(order, order, random);
-    if kind == Factorization::Lu {
-        return matrix;
-    }
-    // The eigenvalues of a random Hermitian matrix like this lie within about 1.7 times the root of
-    // its order. A diagonal of the order itself would be surer, but would hide errors behind its size.
-    let diagonal = T::round((4.0 * (order as f64).sqrt()).into());
-    Matrix::from_fn(order, order, |i, j| match i.cmp(&j) {
-        std::cmp::Ordering::Greater => matrix[(i, j)],
-        std::cmp::Ordering::Equal => diagonal,
-        std::cmp::Ordering::Less => matrix[(j, i)].conj(),
-    })
-}
-
-fn factor<I: Int, T: Scalar>(
-    queue: &Queue<I>,
-    case: &Case,
-    kind: Factorization,
-    order: usize,
-    matrices: &[Padded<T>],
-) -> Result<Factored<I, T>> {
-    let on_gpu = queue.upload_matrices(matrices)?;
-    let (a, lda, n) = (on_gpu.argument(case.batch), I::of(matrices[0].leading), I::of(order));
-    let triangle = if kind == Factorization::CholeskyUpper { MAGMA_UPPER } else { MAGMA_LOWER };
-    let mut status = I::default();
-    let mut pivots = vec![vec![I::default(); order]; matrices.len()];
-    let mut infos = vec![I::default(); matrices.len()];
-    let (library, routine) = (queue.library, case.routine());
-    let time;
+    let (matrices, stored) = input(&mut trial, kind, size);
+    let operand = trial.upload('A', &stored)?;
+    let (pivots, infos) = (trial.arrays(vec![vec![I::default(); size[1]]; stored.len()])?, trial.infos(UNSET)?);
+    let ([m, n], a, lda, ipiv, info) =
+        (size.map(I::of), operand.pointer, operand.leading, pivots.pointer, infos.pointer);
     // SAFETY: the types are those of magma_z.h and magma_zbatched.h, and the arrays have these sizes.
-    unsafe {
-        if let Some(count) = case.batch.map(I::of) {
-            // Batched routines keep pivots and infos on the GPU; the others on the host.
-            let (gpu_pivots, gpu_infos) =
-                (queue.upload_batch(pivots.iter().map(Vec::as_slice))?, queue.upload(&infos)?);
-            let (ipiv, info) = (gpu_pivots.addresses.pointer, gpu_infos.pointer);
-            time = if kind == Factorization::Lu {
-                let getrf: GetrfBatched<I> = library.function(&routine)?;
-                queue.time(|| status = getrf(n, n, a, lda, ipiv, info, count, queue.handle))?
-            } else {
-                let potrf: PotrfBatched<I> = library.function(&routine)?;
-                queue.time(|| status = potrf(triangle, n, a, lda, info, count, queue.handle))?
-            };
-            pivots = gpu_pivots.items.iter().map(|item| item.download()).collect();
-            infos = gpu_infos.download();
-        } else if kind == Factorization::Lu {
-            let getrf: Getrf<I> = library.function(&routine)?;
-            time = queue.time(|| status = getrf(n, n, a, lda, pivots[0].as_mut_ptr(), infos.as_mut_ptr()))?;
-        } else {
-            let potrf: Potrf<I> = library.function(&routine)?;
-            time = queue.time(|| status = potrf(triangle, n, a, lda, infos.as_mut_ptr()))?;
+    let status = unsafe {
+        match (kind, trial.batch()) {
+            (Lu, None) => call!(trial, (m, n, a, lda, ipiv, info) -> I),
+            (Lu, Some((count, queue))) => call!(trial, (m, n, a, lda, ipiv, info, count, queue) -> I),
+            (LuWithoutPivots, None) => call!(trial, (m, n, a, lda, info) -> I),
+            (LuWithoutPivots, Some((count, queue))) => call!(trial, (m, n, a, lda, info, count, queue) -> I),
+            (Cholesky(triangle), None) => call!(trial, (triangle, n, a, lda, info) -> I),
+            (Cholesky(triangle), Some((count, queue))) => call!(trial, (triangle, n, a, lda, info, count, queue) -> I),
+            (BunchKaufman(triangle), _) => call!(trial, (triangle, n, a, lda, ipiv, info) -> I),
         }
+    };
+    // MAGMA need not have a batched Cholesky of the upper triangle, so long as it says so.
+    if kind == Cholesky(U) && trial.batch().is_some() && status.into() < 0 {
+        trial.check_input(&operand);
+        return trial.finish_untimed();
     }
-    Ok(Factored { status, time, factors: on_gpu.download(matrices), pivots, infos })
+    trial.check_status(status, infos);
+    let factors = trial.output(&operand);
+    check(&mut trial, kind, &matrices, &factors, &pivots.read());
+    let [m, n] = size;
+    trial.finish(if matches!(kind, Lu | LuWithoutPivots) { n * n * (3 * m - n) / 6 } else { n.pow(3) / 6 })
 }
 
-type Checked = std::result::Result<(Matrix, Reference), String>;
+/// The matrices, and what the routine is given of them. None is wider than it is tall.
+pub(crate) fn input<I: Int, T: Scalar>(
+    trial: &mut Trial<I, T>,
+    kind: Factorization,
+    size: [usize; 2],
+) -> (Vec<Matrix>, Vec<Matrix>) {
+    let shaped = |random: Matrix| {
+        let matrix = match kind {
+            Lu => random,
+            LuWithoutPivots => inputs::shifted::<T>(&random),
+            Cholesky(_) => inputs::shifted::<T>(&inputs::hermitian(&random)),
+            BunchKaufman(_) => inputs::hermitian(&random),
+        };
+        let stored = match kind {
+            Lu | LuWithoutPivots => matrix.clone(),
+            Cholesky(triangle) | BunchKaufman(triangle) => inputs::only(triangle, &matrix),
+        };
+        (matrix, stored)
+    };
+    trial.random(size).into_iter().map(shaped).unzip()
+}
 
-fn lu<I: Int>(factors: &Matrix, pivots: &[I], mut input: Matrix) -> Checked {
-    let order = factors.rows;
-    for (row, &pivot) in pivots.iter().enumerate() {
-        let pivot: i64 = pivot.into();
-        if pivot <= row as i64 || pivot > order as i64 {
-            return Err(format!("pivot {} is {pivot}, which is out of range", row + 1));
+pub(crate) fn check<I: Int, T: Scalar>(
+    trial: &mut Trial<I, T>,
+    kind: Factorization,
+    matrices: &[Matrix],
+    factors: &[Matrix],
+    pivots: &[Vec<I>],
+) {
+    for (index, (matrix, factors)) in matrices.iter().zip(factors).enumerate() {
+        let (name, mut permuted, order) = (trial.label("A", index), matrix.clone(), matrix.rows);
+        let pivots = pivots[index].iter().map(|&pivot| pivot.into());
+        let product = match kind {
+            Lu => lu(factors, pivots, &mut permuted),
+            LuWithoutPivots => lu(factors, [].into_iter(), &mut permuted),
+            Cholesky(L) => cholesky(factors),
+            Cholesky(U) => cholesky(&factors.adjoint()),
+            BunchKaufman(L) => bunch_kaufman(factors, &pivots.collect::<Vec<_>>(), &mut permuted),
+            // The upper form is the lower one with rows and columns counted from the end.
+            BunchKaufman(U) => {
+                let from_end = |pivot: i64| (order as i64 + 1) * pivot.signum() - pivot;
+                permuted = permuted.reversed();
+                bunch_kaufman(&factors.reversed(), &pivots.rev().map(from_end).collect::<Vec<_>>(), &mut permuted)
+            }
+        };
+        match product {
+            Ok(product) => trial.verdict.reproduces(&format!("the factors' product {name}"), &product, &permuted),
+            Err(fault) => trial.verdict.reject(format!("{name}: {fault}")),
         }
-        (0..order).for_each(|column| input.values.swap(row + column * order, pivot as usize - 1 + column * order));
     }
-    let lower = Matrix::from_fn(order, order, |i, j| if i > j { factors[(i, j)] } else { f64::from(i == j).into() });
-    let upper = Matrix::from_fn(order, order, |i, j| if i <= j { factors[(i, j)] } else { Complex64::ZERO });
+}
+
+type Checked<V> = std::result::Result<V, String>;
+
+/// The row, counted from 0, that a pivot swaps `row` with.
+fn pivot_row(pivot: i64, row: usize, rows: usize) -> Checked<usize> {
+    let is_in_range = pivot > row as i64 && pivot <= rows as i64;
+    is_in_range
+        .then(|| pivot as usize - 1)
+        .ok_or_else(|| format!("pivot {} is {pivot}, which is out of range", row + 1))
+}
+
+fn lu(factors: &Matrix, pivots: impl Iterator<Item = i64>, input: &mut Matrix) -> Checked<Matrix> {
+    for (row, pivot) in pivots.enumerate() {
+        input.swap_rows(row, pivot_row(pivot, row, factors.rows)?);
+    }
+    let lower = factors.triangle(L).with_diagonal(Complex64::ONE);
     // Complex pivots are chosen by |re| + |im|, which lets L reach the root of 2.
-    if let Some(large) = lower.values.iter().find(|value| magnitude(**value) > 1.5) {
+    let limit = if lower.is_real() { 1.0001 } else { 1.4143 };
+    if let Some(large) = lower.values.iter().find(|value| magnitude(**value) > limit) {
         return Err(format!("L holds {large}, so the largest pivot was not chosen"));
     }
-    Ok(multiplied(&lower, &upper, input))
+    Ok(lower.times(&factors.top(factors.columns).triangle(U)))
 }
 
-fn cholesky(factors: &Matrix, input: Matrix) -> Checked {
-    let order = factors.rows;
-    let lower = Matrix::from_fn(order, order, |i, j| if i >= j { factors[(i, j)] } else { Complex64::ZERO });
-    if let Some(row) = (0..order).find(|&row| lower[(row, row)].re <= 0.0) {
+fn cholesky(factors: &Matrix) -> Checked<Matrix> {
+    let lower = factors.triangle(L);
+    if let Some(row) = (0..lower.rows).find(|&row| lower[(row, row)].re <= 0.0) {
         return Err(format!("the factor's diagonal is not positive in row {row}"));
     }
-    Ok(multiplied(&lower, &lower.transposed(Transpose::C), input))
+    Ok(lower.times(&lower.adjoint()))
 }
 
-fn multiplied(lower: &Matrix, upper: &Matrix, expected: Matrix) -> (Matrix, Reference) {
-    // One scale serves all elements: MAGMA solves with inverted blocks, for which no bound holds element by element.
-    let largest = lower.magnitudes().times(&upper.magnitudes()).values.iter().fold(0.0, |most, sum| sum.re.max(most));
-    let scale = Matrix::from_fn(expected.rows, expected.columns, |_, _| largest.into());
-    (lower.times(upper), Reference { expected, scale })
+/// L D L', where D has a block of order 2 at each pair of negative pivots.
+fn bunch_kaufman(factors: &Matrix, pivots: &[i64], input: &mut Matrix) -> Checked<Matrix> {
+    let order = factors.rows;
+    let [mut lower, mut blocks] = [(); 2].map(|()| Matrix::from_fn(order, order, |_, _| Complex64::ZERO));
+    let mut first = 0;
+    while first < order {
+        let last = first + usize::from(pivots[first] < 0);
+        if pivots.get(last) != Some(&pivots[first]) {
+            return Err(format!("pivot {} is negative, and is not one of a pair", first + 1));
+        }
+        let other = pivot_row(pivots[first].saturating_abs(), last, order)?;
+        // Each swap is stored before the later ones, so they apply to the earlier columns of L too.
+        lower.swap_rows(last, other);
+        input.swap_rows(last, other);
+        (0..order).for_each(|row| input.values.swap(row + last * order, row + other * order));
+        for (row, column) in (first..=last).flat_map(|column| (column..order).map(move |row| (row, column))) {
+            (if row <= last { &mut blocks } else { &mut lower })[(row, column)] = factors[(row, column)];
+        }
+        first = last + 1;
+    }
+    let lower = lower.with_diagonal(Complex64::ONE);
+    Ok(lower.times(&inputs::hermitian(&blocks)).times(&lower.adjoint()))
 }

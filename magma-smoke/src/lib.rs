@@ -19,18 +19,27 @@ mod case;
 mod check;
 mod device;
 mod factor;
-mod gemm;
 mod gpu;
+mod inputs;
 mod library;
+mod list;
+mod long_solve;
 mod matrix;
 mod number;
+mod padded;
+mod product;
+mod qr;
+mod solve;
+mod spectrum;
+mod trial;
 
 use std::fmt;
 
-pub use case::{Case, cases};
+pub use case::Case;
 pub use check::Measurement;
 pub use gpu::{Gpu, gpu_is_required};
 pub use library::{Abi, Library, symbols};
+pub use list::cases;
 
 /// Why cases cannot be run. A wrong answer is no `Error`: see [`Measurement::fault`].
 #[derive(Debug, Clone, PartialEq, Eq)]

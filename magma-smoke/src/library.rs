@@ -10,7 +10,8 @@ use crate::case::Operation;
 use crate::device::{self, Queue};
 use crate::gpu::Runtime;
 use crate::number::{Int, Scalar};
-use crate::{Case, Error, Gpu, Measurement, Result, factor, gemm};
+use crate::trial::Trial;
+use crate::{Case, Error, Gpu, Measurement, Result, factor, long_solve, product, qr, solve, spectrum};
 
 /// How a MAGMA was built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +40,7 @@ impl Abi {
 
 /// The functions of MAGMA that `cases` look up. A link from `libmagma.a` must keep and export them.
 pub fn symbols<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeSet<String> {
-    let routines = cases.into_iter().flat_map(|case| [Some(case.routine()), case.vendor_routine()]).flatten();
+    let routines = cases.into_iter().flat_map(|case| [Some(case.routine()), case.second_routine()]).flatten();
     device::FUNCTIONS.iter().chain(&["magma_version"]).map(ToString::to_string).chain(routines).collect()
 }
 
@@ -49,6 +50,8 @@ pub struct Library {
     /// Never closed: GPU runtimes have threads and exit handlers that outlive a `dlclose`.
     handle: std::mem::ManuallyDrop<unix::Library>,
     pub(crate) abi: Abi,
+    /// The names of the patches that it was built with.
+    patches: Vec<String>,
 }
 
 impl Library {
@@ -62,7 +65,7 @@ impl Library {
         let handle = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| {
             Error::Load(std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
         })?;
-        Ok(Self { handle: std::mem::ManuallyDrop::new(handle), abi })
+        Ok(Self { handle: std::mem::ManuallyDrop::new(handle), abi, patches: Vec::new() })
     }
 
     /// The MAGMA that this program is linked to. A static one must export [`symbols`].
@@ -71,7 +74,18 @@ impl Library {
     ///
     /// That MAGMA must be built as `abi` says.
     pub unsafe fn linked(abi: Abi) -> Self {
-        Self { handle: std::mem::ManuallyDrop::new(unix::Library::this()), abi }
+        Self { handle: std::mem::ManuallyDrop::new(unix::Library::this()), abi, patches: Vec::new() }
+    }
+
+    /// Learns from the recipe of the package unpacked at `prefix` which of MAGMA's faults this library has mended.
+    ///
+    /// Without this call, or without a recipe there, the library counts as stock MAGMA.
+    #[must_use]
+    pub fn with_recipe_in(self, prefix: &Path) -> Self {
+        let files = std::fs::read_dir(prefix.join("info/recipe/patches")).into_iter().flatten().flatten();
+        // A file is called like `03-gemm-k-zero.patch`.
+        let name = |file: &str| Some(file.split_once('-')?.1.strip_suffix(".patch")?.to_owned());
+        Self { patches: files.filter_map(|file| name(file.file_name().to_str()?)).collect(), ..self }
     }
 
     /// # Safety
@@ -98,22 +112,47 @@ impl Library {
         Ok(format!("{}.{}.{}", major.into(), minor.into(), micro.into()))
     }
 
-    /// The GPU that cases run on: the first that the runtime shows.
+    /// The GPU that cases run on: the first that the runtime shows. See also [`is_emulated`](Self::is_emulated).
     pub fn gpu(&self) -> Result<Gpu> {
         Runtime(self).gpu()
     }
 
-    /// Whether the library has the case's routine; a subset of MAGMA may not.
+    /// Whether this is a `cpu` build, whose kernels run on the CPU emulator and on no GPU.
+    pub fn is_emulated(&self) -> bool {
+        self.launches().is_some()
+    }
+
+    /// How many kernels the emulator has run in this process.
+    pub(crate) fn launches(&self) -> Option<u64> {
+        // SAFETY: only the emulator has this function, with this type.
+        unsafe { self.function::<unsafe extern "C" fn() -> u64>("magma_cpu_launch_count").ok().map(|count| count()) }
+    }
+
+    /// Whether the library has the case's routine, which a subset of MAGMA may not, and any patch that it needs.
     pub fn has(&self, case: &Case) -> bool {
+        self.defines(&case.routine()) && self.missing_patch(case).is_none()
+    }
+
+    /// The built-in patch for want of which the library's routine would fail the case, if there is one.
+    pub fn missing_patch(&self, case: &Case) -> Option<&'static str> {
+        case.patch.filter(|needed| self.defines(&case.routine()) && !self.patches.iter().any(|name| name == needed))
+    }
+
+    pub(crate) fn defines(&self, name: &str) -> bool {
         // SAFETY: the function is not called.
-        unsafe { self.function::<unsafe extern "C" fn()>(&case.routine()) }.is_ok()
+        unsafe { self.function::<unsafe extern "C" fn()>(name) }.is_ok()
     }
 
     /// Runs a case on the GPU and checks its result.
     pub fn run(&self, case: &Case) -> Result<Measurement> {
         // MAGMA itself checks nothing, and would crash with no GPU.
         Runtime(self).require_gpu()?;
-        let mut measurement = if self.abi.ilp64 { self.run_with::<i64>(case) } else { self.run_with::<i32>(case) }?;
+        let run = || if self.abi.ilp64 { self.run_with::<i64>(case) } else { self.run_with::<i32>(case) };
+        let mut measurement = run()?;
+        // The first call also loads the kernels, so the second is the one timed.
+        if measurement.fault.is_none() && measurement.gflops > 0.0 {
+            measurement = run()?;
+        }
         // MAGMA tries launches that may be refused and then falls back, so the runtime's last
         // error only explains a wrong result.
         if let (Some(error), Some(fault)) = (Runtime(self).take_last_error()?, &mut measurement.fault) {
@@ -124,9 +163,21 @@ impl Library {
 
     fn run_with<I: Int>(&self, case: &Case) -> Result<Measurement> {
         fn run<I: Int, T: Scalar>(queue: &Queue<I>, case: &Case) -> Result<Measurement> {
+            let trial = Trial::<I, T>::new(queue, case);
             match case.operation {
-                Operation::Gemm(product) => gemm::run::<I, T>(queue, case, product),
-                Operation::Factor(kind, order) => factor::run::<I, T>(queue, case, kind, order),
+                Operation::Product(kind, size, beta) => product::run(trial, kind, size, beta),
+                Operation::Trsm(kind, size) => solve::triangular(trial, kind, size),
+                Operation::Factor(kind, size) => factor::run(trial, kind, size),
+                Operation::Solve(solver, size) => solve::system(trial, solver, size),
+                Operation::LongSolve(solver, order) => long_solve::run(trial, solver, order),
+                Operation::Inverse(order) => solve::inverse(trial, order),
+                Operation::Qr(layout, size) => qr::factor(trial, layout, size),
+                Operation::LeastSquares(size) => qr::least_squares(trial, size),
+                Operation::HermitianEigen(triangle, order, scaling) => {
+                    spectrum::hermitian(trial, triangle, order, scaling)
+                }
+                Operation::GeneralEigen(order) => spectrum::general(trial, order),
+                Operation::Svd(size) => spectrum::singular(trial, size),
             }
         }
         let queue = Queue::open(self)?;

@@ -1,11 +1,11 @@
-//! Matrices on the CPU: the reference's, and the padded copies that go to the GPU.
+//! The reference's matrices, in double precision.
 
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use matrixmultiply::CGemmOption::Standard;
 use num_complex::Complex64;
 
-use crate::case::Transpose;
+use crate::case::{Transpose, Triangle};
 use crate::number::Scalar;
 
 /// Column-major, with no padding.
@@ -35,8 +35,71 @@ impl Matrix {
         }
     }
 
+    pub fn identity(order: usize) -> Self {
+        Self::from_fn(order, order, |i, j| f64::from(i == j).into())
+    }
+
+    pub fn adjoint(&self) -> Self {
+        self.transposed(Transpose::C)
+    }
+
+    /// With rows and columns in the opposite order.
+    pub fn reversed(&self) -> Self {
+        Self { values: self.values.iter().rev().copied().collect(), ..*self }
+    }
+
+    pub fn top(&self, rows: usize) -> Self {
+        Self::from_fn(rows, self.columns, |i, j| self[(i, j)])
+    }
+
+    /// With zeros in the other triangle.
+    pub fn triangle(&self, triangle: Triangle) -> Self {
+        let is_kept = |i, j| if triangle == Triangle::L { i >= j } else { i <= j };
+        Self::from_fn(self.rows, self.columns, |i, j| if is_kept(i, j) { self[(i, j)] } else { Complex64::ZERO })
+    }
+
+    pub fn with_diagonal(mut self, value: Complex64) -> Self {
+        (0..self.rows.min(self.columns)).for_each(|at| self[(at, at)] = value);
+        self
+    }
+
+    pub fn swap_rows(&mut self, first: usize, second: usize) {
+        self.values.chunks_mut(self.rows).for_each(|column| column.swap(first, second));
+    }
+
+    pub fn map(&self, change: impl FnMut(Complex64) -> Complex64) -> Self {
+        Self { values: self.values.iter().copied().map(change).collect(), ..*self }
+    }
+
     pub fn magnitudes(&self) -> Self {
-        Self::from_fn(self.rows, self.columns, |i, j| magnitude(self[(i, j)]).into())
+        self.map(|value| magnitude(value).into())
+    }
+
+    pub fn is_real(&self) -> bool {
+        self.values.iter().all(|value| value.im == 0.0)
+    }
+
+    /// Each column's 1-norm.
+    pub fn column_norms(&self) -> impl Iterator<Item = f64> {
+        self.values.chunks(self.rows).map(|column| column.iter().copied().map(magnitude).sum())
+    }
+
+    /// The 1-norm.
+    pub fn norm(&self) -> f64 {
+        worst(self.column_norms())
+    }
+
+    pub fn largest(&self) -> f64 {
+        worst(self.values.iter().copied().map(magnitude))
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        assert_eq!((self.rows, self.columns), (other.rows, other.columns));
+        Self { values: self.values.iter().zip(&other.values).map(|(a, b)| a - b).collect(), ..*self }
+    }
+
+    pub fn times_diagonal(&self, diagonal: &[Complex64]) -> Self {
+        Self::from_fn(self.rows, self.columns, |i, j| self[(i, j)] * diagonal[j])
     }
 
     pub fn times(&self, other: &Self) -> Self {
@@ -45,7 +108,7 @@ impl Matrix {
         let mut product = Self { rows: m, columns: n, values: vec![Complex64::ZERO; m * n] };
         let (a, b, c) = (self.values.as_ptr(), other.values.as_ptr(), product.values.as_mut_ptr());
         let (lda, ldb) = (m as isize, k as isize);
-        let is_real = self.values.iter().chain(&other.values).all(|value| value.im == 0.0);
+        let is_real = self.is_real() && other.is_real();
         // SAFETY: each pointer has the extent given, and a Complex64 is two f64s.
         unsafe {
             if is_real {
@@ -91,6 +154,11 @@ impl Matrix {
     }
 }
 
+/// The largest of some errors. A NaN counts as infinite, where `max` would drop it.
+pub(crate) fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
+    errors.into_iter().map(|error| if error.is_nan() { f64::INFINITY } else { error }).fold(0.0, f64::max)
+}
+
 /// `norm` without `hypot`'s care for overflow, which is slow; an overflow fails the case anyway.
 pub(crate) fn magnitude(value: Complex64) -> f64 {
     value.norm_sqr().sqrt()
@@ -104,41 +172,9 @@ impl Index<(usize, usize)> for Matrix {
     }
 }
 
-/// A matrix with spare rows below each column and a spare column at its end.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Padded<T> {
-    rows: usize,
-    columns: usize,
-    pub leading: usize,
-    pub values: Vec<T>,
-}
-
-/// Large, so that a sum which takes it in is wrong; finite, since kernels load past a tile's edge.
-const PADDING: Complex64 = Complex64::new(-7777.0, 3333.0);
-
-impl<T: Scalar> Padded<T> {
-    pub fn new(matrix: &Matrix, spare_rows: usize) -> Self {
-        let Matrix { rows, columns, .. } = *matrix;
-        let leading = rows + spare_rows;
-        let value = |(i, j)| T::narrow(if i < rows && j < columns { matrix[(i, j)] } else { PADDING });
-        let values = (0..leading * (columns + 1)).map(|at| value((at % leading, at / leading))).collect();
-        Self { rows, columns, leading, values }
-    }
-
-    pub fn with_values(&self, values: Vec<T>) -> Self {
-        Self { values, ..*self }
-    }
-
-    pub fn matrix(&self) -> Matrix {
-        Matrix::from_fn(self.rows, self.columns, |i, j| self.values[i + j * self.leading].widen())
-    }
-
-    /// The first row and column of the padding that was written to.
-    pub fn damage(&self) -> Option<(usize, usize)> {
-        let mut places = (0..self.values.len()).map(|at| (at % self.leading, at / self.leading));
-        places.find(|&(i, j)| {
-            (i >= self.rows || j >= self.columns) && self.values[i + j * self.leading] != T::narrow(PADDING)
-        })
+impl IndexMut<(usize, usize)> for Matrix {
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut Complex64 {
+        &mut self.values[row + column * self.rows]
     }
 }
 

@@ -4,6 +4,7 @@ use num_complex::{Complex32, Complex64};
 
 /// An element type. References are computed in `Complex64`, which holds each of them exactly.
 pub(crate) trait Scalar: Copy + Default + PartialEq {
+    type Real: Scalar;
     const EPSILON: f64;
     const IS_COMPLEX: bool;
     /// Real operations in one multiply-add.
@@ -21,6 +22,7 @@ pub(crate) trait Scalar: Copy + Default + PartialEq {
 macro_rules! scalar {
     ($type:ty, $real:ty, $is_complex:literal, $narrow:expr, $widen:expr) => {
         impl Scalar for $type {
+            type Real = $real;
             const EPSILON: f64 = <$real>::EPSILON as f64;
             const IS_COMPLEX: bool = $is_complex;
 

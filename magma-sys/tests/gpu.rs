@@ -9,13 +9,15 @@ use magma_sys::*;
 fn magma() -> Library {
     let abi = if BACKEND == "hip" { Abi::hip() } else { Abi::cuda() };
     // SAFETY: the build script read both from the MAGMA that it linked.
-    unsafe { Library::linked(abi.ilp64(magma_int_t::BITS == 64)) }
+    let magma = unsafe { Library::linked(abi.ilp64(magma_int_t::BITS == 64)) };
+    magma.with_recipe_in(option_env!("MAGMA_SYS_ROOT").unwrap_or_default().as_ref())
 }
 
 fn main() -> std::process::ExitCode {
     let gpu = magma().gpu();
     let skip = matches!(gpu, Err(Error::NoGpu(_))) && !magma_smoke::gpu_is_required();
     match &gpu {
+        Ok(_) if magma().is_emulated() => eprintln!("these tests run on the CPU emulator, and no GPU"),
         Ok(gpu) => eprintln!("{} ({}), driver for {}", gpu.name, gpu.arch, gpu.driver),
         Err(error) => eprintln!("no GPU to test on: {error}"),
     }
@@ -24,6 +26,10 @@ fn main() -> std::process::ExitCode {
         Trial::test("a_strided_matrix_goes_to_the_gpu_and_back", a_strided_matrix_goes_to_the_gpu_and_back)
             .with_ignored_flag(skip),
     ];
+    if magma().is_emulated() && magma_smoke::gpu_is_required() {
+        let complaint = "MAGMA_REQUIRE_GPU is set, and this MAGMA runs on the CPU emulator";
+        trials.push(Trial::test("a_gpu_is_used", move || Err(complaint.into())));
+    }
     for case in magma_smoke::cases() {
         let ignored = skip || !magma().has(&case);
         trials.push(Trial::test(case.to_string(), move || run(&case)).with_ignored_flag(ignored));

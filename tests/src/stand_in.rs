@@ -1,4 +1,4 @@
-//! Packages whose library computes on the CPU, for testing the smoke tests where there is no GPU.
+//! Hiding the GPU, and packages whose library poses as one in order to crash or hang.
 
 use std::path::{Path, PathBuf};
 
@@ -37,7 +37,7 @@ impl Sandbox {
         let size = archive.metadata().unwrap().len();
         manifest["files"]["lib/libmagma.a"] = serde_json::json!({ "size": size, "sha256": self.sha256(&archive) });
         manifest["libraries"][0]["device_objects"] = 0.into();
-        manifest["link_libraries"] = serde_json::json!(["openblas", "stdc++"]);
+        manifest["link_libraries"] = serde_json::json!(["stdc++"]);
         edit_manifest(&mut manifest);
         self.write(&manifest_file, manifest.to_string());
         self.command("tar").words(&format!("-cf {name}.tar -C {name} info include lib")).ok();

@@ -1,4 +1,4 @@
-//! Running a package's kernels on this machine's GPU. The cases are magma-smoke's.
+//! Running a package's kernels on this machine's GPU, or a `cpu` package's on its emulator. The cases are magma-smoke's.
 
 mod link;
 mod options;
@@ -15,6 +15,8 @@ use crate::{Builder, Package, Result};
 impl Builder {
     /// Audits a package, loads it in a child process and runs its kernels on this machine's GPU.
     ///
+    /// A `cpu` package runs them on its emulator instead: see [`SmokeReport::emulated`].
+    ///
     /// A package that cannot be linked or loaded is an error. All that can happen after that, from no
     /// GPU to a crash, is the report's [`outcome`](SmokeReport::outcome). See [`smoke_worker`] for
     /// the child process.
@@ -28,7 +30,7 @@ impl Builder {
         package.unpack(&prefix)?;
         let loadable = link::prepare(&prefix, manifest, &cases, options, &self.environment, context)?;
 
-        let job = worker::Job::new(&loadable.library, manifest, &cases, scratch.path());
+        let job = worker::Job::new(&prefix, &loadable.library, manifest, &cases, scratch.path());
         context.events.status("loading the package and running its cases");
         let ending = worker::supervise(&program, &job, &loadable.folders, options.timeout, context)?;
         outcome::assemble(package, &cases, loadable.left_out.as_deref(), ending)

@@ -63,3 +63,19 @@ impl SmokeOptions {
         Ok(cases)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::routines::resolve_by_index;
+
+    #[test]
+    fn the_cases_call_every_routine_that_pytorch_does() {
+        let called = magma_smoke::symbols(&SmokeOptions::new().cases().unwrap());
+        let mut wanted = resolve_by_index(&["pytorch".into()]).unwrap();
+        wanted.retain(|routine| !crate::spec::data::ROUTINES.always.contains(&routine.name));
+        let symbols: Vec<_> = wanted.iter().flat_map(|routine| &routine.symbols).collect();
+        assert!(symbols.len() > 70, "{symbols:?}");
+        assert_eq!(symbols.into_iter().filter(|symbol| !called.contains(*symbol)).collect::<Vec<_>>(), [""; 0]);
+    }
+}

@@ -1,5 +1,6 @@
 //! From the worker's messages to a report.
 
+use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 
 use magma_smoke::Case;
@@ -17,7 +18,7 @@ pub(super) fn assemble(
     ending: Ending,
 ) -> Result<SmokeReport> {
     let (mut magma_version, mut gpu, mut running, mut stop) = (None, None, None, None);
-    let (mut absent, mut measured) = (Vec::new(), Vec::new());
+    let (mut absent, mut measured, mut emulated) = (BTreeMap::new(), Vec::new(), false);
     let (mut doing, mut said_all) = ("starting".to_owned(), false);
     for message in ending.messages {
         match message {
@@ -26,7 +27,9 @@ pub(super) fn assemble(
                     .with_hint(toolkit_hint(package.manifest())));
             }
             Message::Doing(what) => doing = what,
-            Message::Loaded { version, absent: names } => (magma_version, absent) = (Some(version), names),
+            Message::Loaded { version, emulated: is_emulated, absent: names } => {
+                (magma_version, emulated, absent) = (Some(version), is_emulated, names);
+            }
             Message::Gpu(found) => gpu = Some(found),
             Message::Starting(name) => (doing, running) = (format!("running {name}"), Some(name)),
             Message::Case(report) => {
@@ -51,23 +54,27 @@ pub(super) fn assemble(
 
     let report = |case: &Case| {
         let name = case.to_string();
-        let skipped = |reason| CaseReport::unmeasured(case, CaseStatus::Skipped, reason);
+        let skipped = |reason: &str| CaseReport::unmeasured(case, CaseStatus::Skipped, reason);
         match (measured.iter().find(|report| report.name == name), &stop) {
             (Some(report), _) => report.clone(),
             (None, Some((_, reason))) if running.as_ref() == Some(&name) => {
                 CaseReport::unmeasured(case, CaseStatus::Failed, reason)
             }
-            _ if absent.contains(&name) => {
-                skipped(left_out.filter(|_| !case.is_gemm()).unwrap_or("not in this package"))
-            }
+            _ if absent.contains_key(&name) => match &absent[&name] {
+                Some(patch) => skipped(&format!("the package was built without the patch {patch}")),
+                None => skipped(left_out.filter(|_| !case.is_gemm()).unwrap_or("not in this package")),
+            },
             (None, Some((SmokeOutcome::NoGpu, _))) => skipped("no GPU"),
             _ => skipped("the run stopped before it"),
         }
     };
     let cases: Vec<_> = cases.iter().map(report).collect();
-    let (outcome, summary) = stop.unwrap_or_else(|| tally(&cases));
-    let hint = hint(outcome, gpu.as_ref());
-    Ok(SmokeReport { package: package.path().to_owned(), outcome, summary, hint, magma_version, gpu, cases })
+    let (outcome, mut summary) = stop.unwrap_or_else(|| tally(&cases));
+    if emulated {
+        summary += " (on the CPU emulator, and no GPU)";
+    }
+    let hint = hint(outcome, gpu.as_ref(), emulated);
+    Ok(SmokeReport { package: package.path().to_owned(), outcome, summary, hint, magma_version, gpu, emulated, cases })
 }
 
 fn tally(cases: &[CaseReport]) -> (SmokeOutcome, String) {
@@ -93,9 +100,11 @@ fn cause(output: &Output) -> String {
     }
 }
 
-fn hint(outcome: SmokeOutcome, gpu: Option<&SmokeGpu>) -> Option<String> {
+fn hint(outcome: SmokeOutcome, gpu: Option<&SmokeGpu>, emulated: bool) -> Option<String> {
     Some(match outcome {
         SmokeOutcome::Passed => return None,
+        SmokeOutcome::TimedOut if emulated => "the emulator is slow; --timeout gives it longer".into(),
+        SmokeOutcome::GpuError if emulated => "check that there is free memory; --case runs one case alone".into(),
         SmokeOutcome::NoGpu => {
             "run it on a machine with a GPU; a container must be given one, as with `--gpus all`".into()
         }

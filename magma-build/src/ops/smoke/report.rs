@@ -20,8 +20,10 @@ pub struct SmokeReport {
     pub hint: Option<String>,
     /// What the loaded library says that its version is.
     pub magma_version: Option<String>,
-    /// The GPU, if one was found.
+    /// The GPU, if one was found. A `cpu` package looks for none.
     pub gpu: Option<SmokeGpu>,
+    /// Whether it is a `cpu` package, whose kernels ran on the CPU emulator and on no GPU.
+    pub emulated: bool,
     /// Every case that was asked for, whether it ran or not.
     pub cases: Vec<CaseReport>,
 }
@@ -75,14 +77,17 @@ pub struct CaseReport {
     pub status: CaseStatus,
     /// Why it failed or was skipped.
     pub reason: Option<String>,
-    /// The largest relative error; `None` if it did not run, or is not a finite number.
+    /// The largest relative error of a product, or else the largest of LAPACK's test ratios; `None` if it did not
+    /// run, or is not a finite number.
     pub error: Option<f64>,
     /// The most error that rounding can explain.
     pub bound: Option<f64>,
     /// The error of the vendor's BLAS on the same input.
     pub vendor_error: Option<f64>,
-    /// The speed of one warm call.
+    /// The speed of one warm call; `None` on the emulator, and where the operations have no fixed count.
     pub gflops: Option<f64>,
+    /// How many of MAGMA's own kernels the call launched. Only the emulator counts them.
+    pub launches: Option<u64>,
 }
 
 /// What became of one case.
@@ -107,13 +112,14 @@ impl CaseReport {
             error: finite(found.error),
             bound: Some(found.bound),
             vendor_error: found.vendor_error.and_then(finite),
-            gflops: Some(found.gflops),
+            gflops: finite(found.gflops),
+            launches: found.launches,
             ..Self::unmeasured(case, status, "")
         }
     }
 
     pub(super) fn unmeasured(case: &Case, status: CaseStatus, reason: &str) -> Self {
         let (name, routine, reason) = (case.to_string(), case.routine(), Some(reason.to_owned()));
-        Self { name, routine, status, reason, error: None, bound: None, vendor_error: None, gflops: None }
+        Self { name, routine, status, reason, error: None, bound: None, vendor_error: None, gflops: None, launches: None }
     }
 }

@@ -1,5 +1,6 @@
 //! The child process in which MAGMA is loaded, so that its crash is only a result.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ static THIS_PROGRAM_SERVES: AtomicBool = AtomicBool::new(false);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
+    prefix: PathBuf,
     library: PathBuf,
     backend: Backend,
     ilp64: bool,
@@ -33,8 +35,9 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(library: &Path, manifest: &Manifest, cases: &[Case], scratch: &Path) -> Self {
+    pub fn new(prefix: &Path, library: &Path, manifest: &Manifest, cases: &[Case], scratch: &Path) -> Self {
         Self {
+            prefix: prefix.to_owned(),
             library: library.to_owned(),
             backend: manifest.backend,
             ilp64: manifest.integer_bits == 64,
@@ -52,7 +55,9 @@ pub(super) enum Message {
     Unloadable(String),
     Loaded {
         version: String,
-        absent: Vec<String>,
+        emulated: bool,
+        /// The cases that the library cannot run, each with the patch that it lacks if that is why.
+        absent: BTreeMap<String, Option<String>>,
     },
     Gpu(SmokeGpu),
     Starting(String),
@@ -99,27 +104,29 @@ fn serve(job: &Job) -> io::Result<()> {
     send(Message::Doing("loading".into()))?;
     let abi = if job.backend == Backend::Hip { Abi::hip() } else { Abi::cuda() };
     // SAFETY: the package's manifest says how it was built. If it lies, only this process suffers.
-    let loaded =
-        unsafe { Library::open(&job.library, abi.ilp64(job.ilp64)) }.and_then(|magma| Ok((magma.version()?, magma)));
-    let (version, magma) = match loaded {
+    let loaded = unsafe { Library::open(&job.library, abi.ilp64(job.ilp64)) };
+    let (version, magma) = match loaded.and_then(|magma| Ok((magma.version()?, magma.with_recipe_in(&job.prefix)))) {
         Ok(loaded) => loaded,
         Err(error) => return send(stopped(error)),
     };
     let wanted = magma_smoke::cases().into_iter().filter(|case| job.cases.contains(&case.to_string()));
     let (present, absent): (Vec<_>, Vec<_>) = wanted.partition(|case| magma.has(case));
-    send(Message::Loaded { version, absent: absent.iter().map(ToString::to_string).collect() })?;
+    let absent = absent.iter().map(|case| (case.to_string(), magma.missing_patch(case).map(String::from))).collect();
+    send(Message::Loaded { version, emulated: magma.is_emulated(), absent })?;
 
-    send(Message::Doing("looking for a GPU".into()))?;
-    let gpu = match magma.gpu() {
-        Ok(gpu) => SmokeGpu { name: gpu.name, arch: gpu.arch, driver: gpu.driver },
-        Err(error) => return send(stopped(error)),
-    };
-    send(Message::Gpu(gpu.clone()))?;
-    // For a name that cannot be read, the cases are the judge.
-    if gpu.arch.parse::<Arch>().is_ok_and(|arch| !arch.is_covered_by(&job.archs)) {
-        let reason =
-            format!("the package has no code for {} ({}), only {}", gpu.name, gpu.arch, text::join(&job.archs, ", "));
-        return send(Message::Stopped(SmokeOutcome::GpuNotCovered, reason));
+    if !magma.is_emulated() {
+        send(Message::Doing("looking for a GPU".into()))?;
+        let gpu = match magma.gpu() {
+            Ok(gpu) => SmokeGpu { name: gpu.name, arch: gpu.arch, driver: gpu.driver },
+            Err(error) => return send(stopped(error)),
+        };
+        send(Message::Gpu(gpu.clone()))?;
+        // For a name that cannot be read, the cases are the judge.
+        if gpu.arch.parse::<Arch>().is_ok_and(|arch| !arch.is_covered_by(&job.archs)) {
+            let held = text::join(&job.archs, ", ");
+            let reason = format!("the package has no code for {} ({}), only {held}", gpu.name, gpu.arch);
+            return send(Message::Stopped(SmokeOutcome::GpuNotCovered, reason));
+        }
     }
     for case in present {
         send(Message::Starting(case.to_string()))?;

@@ -45,15 +45,14 @@ impl Smoke {
             show(&report);
         }
 
+        let is_required = magma_smoke::gpu_is_required();
         let (status, label) = match report.outcome {
-            SmokeOutcome::Passed => return Ok(ExitCode::SUCCESS),
-            SmokeOutcome::NoGpu if !magma_smoke::gpu_is_required() => {
-                (NO_GPU, output::label("skipped", output::YELLOW))
-            }
+            SmokeOutcome::Passed if !(report.emulated && is_required) => return Ok(ExitCode::SUCCESS),
+            SmokeOutcome::NoGpu if !is_required => (NO_GPU, output::label("skipped", output::YELLOW)),
             _ => (1, output::label("error", output::RED)),
         };
-        let is_required = report.outcome == SmokeOutcome::NoGpu && status != NO_GPU;
-        let rule = if is_required { ", and MAGMA_REQUIRE_GPU is set" } else { "" };
+        let lacks_gpu = matches!(report.outcome, SmokeOutcome::NoGpu | SmokeOutcome::Passed);
+        let rule = if is_required && lacks_gpu { ", and MAGMA_REQUIRE_GPU is set" } else { "" };
         output::note(format_args!("{label} {}{rule}", report.summary));
         report.hint.iter().for_each(output::hint);
         Ok(ExitCode::from(status))
@@ -66,11 +65,13 @@ fn show(report: &SmokeReport) {
     output::result(output::fields([
         ("MAGMA", report.magma_version.iter().map(|version| format!("{version}, linked and loaded")).collect()),
         ("GPU", gpu.iter().map(|gpu| format!("{} ({})", gpu.name, gpu.arch)).collect()),
+        ("ran on", if report.emulated { "the CPU emulator, and no GPU".into() } else { String::new() }),
         ("driver", gpu.iter().map(|gpu| gpu.driver.clone()).collect()),
     ]));
     let (skipped, ran): (Vec<_>, Vec<_>) = report.cases.iter().partition(|case| case.status == CaseStatus::Skipped);
     if !ran.is_empty() {
-        let heading = ["case", "error", "bound", "vendor's", "GFLOP/s", "result"].map(String::from);
+        let (blas, work) = if report.emulated { ("host's", "launches") } else { ("vendor's", "GFLOP/s") };
+        let heading = ["case", "error", "bound", blas, work, "result"].map(String::from);
         output::result(output::table(&[heading].into_iter().chain(ran.into_iter().map(row)).collect::<Vec<_>>()));
     }
     let mut reasons: Vec<_> = skipped.iter().flat_map(|case| &case.reason).collect();
@@ -86,7 +87,11 @@ fn show(report: &SmokeReport) {
 fn row(case: &CaseReport) -> [String; 6] {
     let [error, bound, vendor] = [case.error, case.bound, case.vendor_error]
         .map(|number| number.map_or("-".into(), |number| format!("{number:.1e}")));
-    let speed = case.gflops.map_or("-".into(), |gflops| format!("{gflops:.2}"));
-    let result = case.reason.as_ref().map_or("ok".into(), |reason| format!("FAILED: {reason}"));
-    [case.name.clone(), error, bound, vendor, speed, result]
+    let work = case.launches.map(|count| count.to_string()).or(case.gflops.map(|gflops| format!("{gflops:.2}")));
+    let result = match (&case.reason, case.launches) {
+        (Some(reason), _) => format!("FAILED: {reason}"),
+        (None, Some(0)) => "ok, but it ran none of MAGMA's kernels".into(),
+        (None, _) => "ok".into(),
+    };
+    [case.name.clone(), error, bound, vendor, work.unwrap_or("-".into()), result]
 }
