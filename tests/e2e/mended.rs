@@ -19,6 +19,7 @@ const MENDS: &[(&str, &str)] = &[
     ("gbtrs-batched-strided", "dgbtrs_batched_strided"),
     ("heevdx-2stage-upper", "dsyevdx_2stage"),
     ("shposv-many-columns", "dshposv_gpu"),
+    ("trmv-unset-shared", "magmablas_dtrmv"),
 ];
 
 /// What variants.c calls.

@@ -28,6 +28,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "gbtrs-batched-strided",
     "heevdx-2stage-upper",
     "shposv-many-columns",
+    "trmv-unset-shared",
     "batched-lu-block-16",
     "no-exceptions"
 );

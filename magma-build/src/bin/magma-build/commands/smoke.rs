@@ -4,11 +4,9 @@ use std::time::Duration;
 
 use magma_build::{Builder, CaseReport, CaseStatus, Package, Result, SmokeOptions, SmokeOutcome, SmokeReport};
 
+use super::outcome::exit_status;
 use crate::progress::Progress;
 use crate::{Session, output};
-
-/// What test harnesses such as Automake's and Meson's read as "skipped".
-const NO_GPU: u8 = 77;
 
 #[derive(clap::Args)]
 pub struct Smoke {
@@ -44,18 +42,7 @@ impl Smoke {
         } else {
             show(&report);
         }
-
-        let is_required = magma_smoke::gpu_is_required();
-        let (status, label) = match report.outcome {
-            SmokeOutcome::Passed if !(report.emulated && is_required) => return Ok(ExitCode::SUCCESS),
-            SmokeOutcome::NoGpu if !is_required => (NO_GPU, output::label("skipped", output::YELLOW)),
-            _ => (1, output::label("error", output::RED)),
-        };
-        let lacks_gpu = matches!(report.outcome, SmokeOutcome::NoGpu | SmokeOutcome::Passed);
-        let rule = if is_required && lacks_gpu { ", and MAGMA_REQUIRE_GPU is set" } else { "" };
-        output::note(format_args!("{label} {}{rule}", report.summary));
-        report.hint.iter().for_each(output::hint);
-        Ok(ExitCode::from(status))
+        Ok(exit_status(report.outcome, report.emulated, &report.summary, report.hint.as_deref()))
     }
 }
 
