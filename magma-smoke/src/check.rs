@@ -38,8 +38,14 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub fn new<T: Scalar>() -> Self {
-        let measurement =
-            Measurement { error: 0.0, bound: THRESHOLD, vendor_error: None, gflops: f64::NAN, launches: None, fault: None };
+        let measurement = Measurement {
+            error: 0.0,
+            bound: THRESHOLD,
+            vendor_error: None,
+            gflops: f64::NAN,
+            launches: None,
+            fault: None,
+        };
         Self { measurement, time: Duration::ZERO, epsilon: T::EPSILON / 2.0 }
     }
 

@@ -13,6 +13,9 @@ use crate::number::{Int, Scalar};
 use crate::trial::Trial;
 use crate::{Case, Error, Gpu, Measurement, Result, factor, long_solve, product, qr, solve, spectrum};
 
+/// Only the CPU emulator has this function.
+const LAUNCH_COUNT: &str = "magma_cpu_launch_count";
+
 /// How a MAGMA was built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Abi {
@@ -41,7 +44,7 @@ impl Abi {
 /// The functions of MAGMA that `cases` look up. A link from `libmagma.a` must keep and export them.
 pub fn symbols<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeSet<String> {
     let routines = cases.into_iter().flat_map(|case| [Some(case.routine()), case.second_routine()]).flatten();
-    device::FUNCTIONS.iter().chain(&["magma_version"]).map(ToString::to_string).chain(routines).collect()
+    device::FUNCTIONS.iter().chain(&["magma_version", LAUNCH_COUNT]).map(ToString::to_string).chain(routines).collect()
 }
 
 /// A loaded MAGMA.
@@ -124,8 +127,8 @@ impl Library {
 
     /// How many kernels the emulator has run in this process.
     pub(crate) fn launches(&self) -> Option<u64> {
-        // SAFETY: only the emulator has this function, with this type.
-        unsafe { self.function::<unsafe extern "C" fn() -> u64>("magma_cpu_launch_count").ok().map(|count| count()) }
+        // SAFETY: this is the declaration in the emulator's runtime.h.
+        unsafe { self.function::<unsafe extern "C" fn() -> u64>(LAUNCH_COUNT).ok().map(|count| count()) }
     }
 
     /// Whether the library has the case's routine, which a subset of MAGMA may not, and any patch that it needs.

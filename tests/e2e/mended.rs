@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use magma_build_tests::{Platform, Run, Sandbox, tools};
+use magma_build_tests::{CPU, Platform, Run, Sandbox, tools};
 
 /// Each patch, and the routines that its program in tests/faults calls.
 const MENDS: &[(&str, &str)] = &[
@@ -45,7 +45,7 @@ fn text(path: &str) -> String {
 /// An unpacked `cpu` package.
 fn package(sandbox: &Sandbox, routines: &str, without: &[&str]) -> PathBuf {
     let flags: String = without.iter().map(|name| format!(" --without-patch {name}")).collect();
-    let package = sandbox.build(&format!("--toolkit 13.0 --arch cpu --routines {routines}{flags}"));
+    let package = sandbox.build(&format!("{CPU} --routines {routines}{flags}"));
     sandbox.unpack(&package, &sandbox.sha256(&package))
 }
 

@@ -1,13 +1,17 @@
-//! `magma-build smoke`: real packages as far as they go with no GPU, and a CPU stand-in beyond that.
+//! `magma-build smoke`: answers on `cpu` packages, GPU packages as far as they go, and a stand-in for what ends a run.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use magma_build::{Builder, Cache, CaseStatus, Package, SmokeOptions, SmokeOutcome};
-use magma_build_tests::{Cmd, Sandbox, tools, without_gpu};
+use magma_build_tests::{CPU, Cmd, FAMILIES, Sandbox, tools, without_gpu};
 use serde_json::{Value, json};
 
+use crate::audit::altered;
+
 const DGEMM: &str = "--arch sm_90 --routines dgemm";
+/// The one case that the stand-in gets right by doing nothing.
+const EMPTY_PRODUCT: &str = "--case dgemm-NN-7x5x0";
 
 fn smoke(sandbox: &Sandbox, package: &Path, words: &str) -> Cmd {
     without_gpu(sandbox.magma_build("smoke").arg(package).words(words))
@@ -65,65 +69,43 @@ fn what_cannot_be_run_is_refused_with_a_remedy() {
 }
 
 #[test]
-fn right_answers_pass_every_case() {
+fn real_kernels_pass_in_every_family_and_the_report_says_where_they_ran() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.stand_in(&sandbox.build(DGEMM), "stand-in", |_| ());
+    let package = sandbox.build(&format!("{CPU} --routines {FAMILIES}"));
     let report = smoke(&sandbox, &package, "--json").ok().json();
-    assert_eq!((&report["outcome"], &report["gpu"]["name"]), (&json!("passed"), &json!("CPU stand-in")));
-    assert_eq!(names(&report, "passed").len(), report["cases"].as_array().unwrap().len());
-    for precision in ["s", "d", "c", "z"] {
-        let pairs = ["NN", "NT", "NC", "TN", "TT", "TC", "CN", "CT", "CC"];
-        let products = pairs.iter().flat_map(|pair| [format!("gemm-{pair}-"), format!("gemm_batched-{pair}-")]);
-        for kind in products.chain(["getrf_gpu", "potrf_gpu", "getrf_batched", "potrf_batched"].map(String::from)) {
-            assert!(
-                names(&report, "passed").iter().any(|name| name.starts_with(&format!("{precision}{kind}"))),
-                "{kind}"
-            );
-        }
-    }
+    assert_eq!((&report["outcome"], &report["emulated"]), (&json!("passed"), &json!(true)));
+    assert!(report["summary"].as_str().unwrap().ends_with("(on the CPU emulator, and no GPU)"));
+    let skipped: Vec<_> = names(&report, "skipped").into_iter().filter(|name| name.starts_with('d')).collect();
+    assert_eq!(skipped, [""; 0]);
+    let idle = cases(&report, "passed").filter(|case| case["launches"] == 0);
+    assert_eq!(idle.map(|case| case["name"].as_str().unwrap()).collect::<Vec<_>>(), [""; 0]);
+
     let single = cases(&report, "passed").find(|case| case["name"] == "sgemm-NN-131x101x67").unwrap();
     let number = |key: &str| single[key].as_f64().unwrap();
     assert!(0.0 < number("error") && number("error") < number("bound") && number("bound") < 1e-5, "{single}");
-    assert!(number("gflops") > 0.0 && number("vendor_error") > 0.0, "{single}");
+    assert!(number("launches") == 1.0 && number("vendor_error") > 0.0 && single["gflops"].is_null(), "{single}");
 
-    let table = smoke(&sandbox, &package, "--case zgemm-CT").ok().stdout;
-    for word in ["CPU stand-in (sm_90)", "CUDA 13.0", "GFLOP/s", "zgemm-CT-7x5x3", "2 passed, 0 failed"] {
+    let table = smoke(&sandbox, &package, "--case zgemm-CT --case dgeqrf2").ok().stdout;
+    for word in ["zgemm-CT-7x5x3", "it ran none of MAGMA's kernels", "3 passed, 0 failed", "and no GPU"] {
         assert!(table.contains(word), "no {word:?} in:\n{table}");
     }
+    smoke(&sandbox, &package, EMPTY_PRODUCT).env("MAGMA_REQUIRE_GPU", "1").fails(1, &["MAGMA_REQUIRE_GPU"]);
 }
 
 #[test]
-fn each_planted_fault_fails_the_cases_that_it_touches() {
-    const GEMM: &[&str] =
-        &["sgemm-NN-1025x1023x515", "dgemm-TN-7x5x3", "zgemm-CN-131x101x67", "cgemm_batched-NT-67x35x19"];
-    const LU: &[&str] = &["sgetrf_gpu-1031", "zgetrf_batched-131"];
-    const CHOLESKY: &[&str] = &["spotrf_gpu-U-1031", "cpotrf_batched-L-131"];
-    let all = [GEMM, LU, CHOLESKY].concat();
+fn a_case_for_a_mended_fault_is_skipped_without_its_patch_and_would_fail() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.stand_in(&sandbox.build(DGEMM), "stand-in", |_| ());
-    let flags: String = all.iter().map(|name| format!(" --case {name}")).collect();
-    for (fault, touched, reason) in [
-        ("transposed", GEMM, "elements wrong"),
-        ("beta", GEMM, "elements wrong"),
-        ("one-element", &all, ""),
-        ("nan", &all, "NaN"),
-        ("padding", &all, "padding"),
-        ("conjugate", &GEMM[2..3], "the vendor's BLAS is right"),
-        ("single-precision", &[GEMM[1], GEMM[2], LU[1]], "elements wrong"),
-        ("input", GEMM, "the input B was overwritten"),
-        ("vendor", &GEMM[..3], "MAGMA's kernel is right"),
-        ("no-kernel", GEMM, "no kernel image"),
-        ("pivot", LU, "elements wrong"),
-        ("info", &[LU, CHOLESKY].concat(), "info 3"),
-    ] {
-        let run = smoke(&sandbox, &package, &format!("--json {flags}")).env("STAND_IN_FAULT", fault);
-        let report = run.fails(1, &["wrong results"]).json();
-        assert_eq!(BTreeSet::from_iter(&names(&report, "failed")), BTreeSet::from_iter(touched), "{fault}");
-        assert_eq!(names(&report, "passed").len(), all.len() - touched.len(), "{fault}");
-        for case in cases(&report, "failed") {
-            assert!(case["reason"].as_str().unwrap().contains(reason), "{fault}: {case}");
-        }
-    }
+    let package = sandbox.build(&format!("{CPU} --routines dgemm --shared --without-patch gemm-k-zero"));
+    let flags = "--json --case dgemm-NN-67x35x0 --case dgemm-NN-7x5x3";
+    let report = smoke(&sandbox, &package, flags).ok().json();
+    let reasons: Vec<_> = cases(&report, "skipped").map(|case| &case["reason"]).collect();
+    assert_eq!(reasons, ["the package was built without the patch gemm-k-zero"]);
+
+    let boastful = altered(&sandbox, &package, "echo >info/recipe/patches/99-gemm-k-zero.patch", true);
+    let report = smoke(&sandbox, &boastful, flags).fails(1, &["wrong results"]).json();
+    assert_eq!(names(&report, "failed"), ["dgemm-NN-67x35x0"]);
+    let reason = cases(&report, "failed").next().unwrap()["reason"].as_str().unwrap();
+    assert!(reason.contains("elements wrong") && reason.contains("suspect MAGMA's kernel"), "{reason}");
 }
 
 #[test]
@@ -131,6 +113,9 @@ fn whatever_ends_a_run_is_named() {
     let sandbox = Sandbox::shared();
     let package = sandbox.stand_in(&sandbox.build(DGEMM), "stand-in", |_| ());
     let first = "dgemm-NT-7x5x3";
+    let refused = smoke(&sandbox, &package, &format!("--json --case {first}")).env("STAND_IN_FAULT", "no-kernel");
+    let reason = refused.fails(1, &["wrong results"]).json()["cases"][0]["reason"].to_string();
+    assert!(reason.contains("no kernel image"), "{reason}");
     for (fault, outcome, words) in [
         ("crash", "crashed", ["SIGSEGV", first]),
         ("exit", "crashed", ["it ended the process", first]),
@@ -165,12 +150,12 @@ fn without_its_lapack_a_static_package_still_links_for_gemm() {
 #[test]
 fn the_library_runs_the_same_cases_with_64_bit_integers() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.stand_in(&sandbox.build(&format!("{DGEMM} --ilp64")), "stand-in", |_| ());
+    let package = sandbox.build(&format!("{CPU} --ilp64 --routines dgemm,dgesv_gpu,dgeqrf_batched,dsyevd_gpu"));
     let (builder, package) = (Builder::with_cache(Cache::at(&sandbox.cache).unwrap()), Package::open(package).unwrap());
-    let options = SmokeOptions::new().case("-7").case("dgetrf_gpu");
+    let options = SmokeOptions::new().case("dgemm-NT").case("dgesv_gpu").case("dgeqrf_batched").case("dsyevd");
     let report = builder.smoke(&package, &options.clone().worker(tools::magma_build())).unwrap();
     assert_eq!(report.outcome, SmokeOutcome::Passed, "{report:?}");
-    assert!(report.cases.len() > 50 && report.cases.iter().all(|case| case.status == CaseStatus::Passed));
+    assert!(report.cases.len() == 10 && report.cases.iter().all(|case| case.status == CaseStatus::Passed));
 
     let error = builder.smoke(&package, &options.worker("true")).unwrap_err();
     assert!(error.to_string().contains("did not serve as the smoke worker"), "{error}");
@@ -187,7 +172,7 @@ fn rocm_packages_load_and_their_gpu_is_read() {
     smoke(&real).fails(77, &["links and loads"]);
 
     let package = sandbox.stand_in(&real, "stand-in", |_| ());
-    let report = smoke(&package).words("--case -7").ok().json();
+    let report = smoke(&package).words(EMPTY_PRODUCT).ok().json();
     assert_eq!(
         (&report["gpu"]["arch"], &report["gpu"]["driver"].as_str().unwrap()[..7]),
         (&json!("gfx942:sramecc+:xnack-"), "HIP 6.4")

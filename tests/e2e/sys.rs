@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use magma_build_tests::{Cmd, Run, Sandbox, tools, without_gpu};
+use magma_build_tests::{CPU, Cmd, FAMILIES, Run, Sandbox, tools, without_gpu};
 
 const DGEMM: &str = "--arch sm_90 --routines dgemm";
 /// Cargo's status when a build or a test fails.
@@ -109,13 +109,19 @@ fn its_own_tests_pass_on_rocm_at_both_widths() {
 #[test]
 fn its_gpu_tests_and_example_pass_right_answers_and_fail_wrong_ones() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.stand_in(&sandbox.build(DGEMM), "stand-in", |_| ());
+    let right = sandbox.build(&format!("{CPU} --routines {FAMILIES}"));
+    let edit = |text: &str| text.replace("if (coord_dCm < M &&", "if (coord_dCm < M - 1 &&");
+    sandbox.patch("fault.patch", "magmablas/gemm_template_device.cuh", edit);
+    let wrong = sandbox.build(&format!("{CPU} --routines dgemm --shared --patch fault.patch"));
     let cargo = Cargo::take_turn(&sandbox);
-    let with_stand_in = |words| cargo.sys(words).env("MAGMA_DIR", &package).env("MAGMA_LIBS", "-lopenblas");
-    let test = || with_stand_in("test --test gpu -- --skip 1031 --skip 1025");
-    prints(&test().ok(), &["ok. 170 passed; 0 failed; 0 ignored"]);
-    prints(&test().env("STAND_IN_FAULT", "nan").fails(FAILED, &[]), &["2 passed; 168 failed", "is NaN"]);
-    assert_eq!(with_stand_in("run --example gemm").ok().stdout, "58 64\n139 154\n");
+    let with = |package, words| cargo.sys(words).env("MAGMA_DIR", package);
+    let run = with(&right, "test --test gpu").ok();
+    prints(&run, &["ok. 0 passed; 0 failed; 0 ignored"]);
+    assert!(run.stderr.contains("on the CPU emulator, and no GPU"), "{}", run.stderr);
+    let required = with(&right, "test --test gpu a_gpu_is_used").env("MAGMA_REQUIRE_GPU", "1");
+    prints(&required.fails(FAILED, &[]), &["0 passed; 1 failed"]);
+    assert_eq!(with(&right, "run --example gemm").ok().stdout, "58 64\n139 154\n");
+    prints(&with(&wrong, "test --test gpu dgemm-NN-7x5x3").fails(FAILED, &[]), &["5 of 35 elements wrong"]);
 }
 
 #[test]

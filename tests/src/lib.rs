@@ -18,6 +18,15 @@ pub use stand_in::without_gpu;
 /// The least that has a kernel: one small kernel file, and the host files of every subset.
 pub const TINY: &str = "--routines dlacpy";
 
+/// The flags for a package whose kernels run on the CPU emulator.
+pub const CPU: &str = "--toolkit 13.0 --arch cpu";
+
+/// Every routine that `smoke` runs, in double precision, and GEMM in all four.
+pub const FAMILIES: &str = "gemm,dgemm_batched,magmablas_dgemv,magmablas_dsymv,magmablas_dtrsm,dtrsm_batched,\
+    dgetrf_gpu,dgetrf_batched,dgetrf_nopiv_gpu,dgetrf_nopiv_batched,dpotrf_gpu,dpotrf_batched,dsytrf_gpu,\
+    dgetrs_gpu,dgetrs_batched,dpotrs_gpu,dpotrs_batched,dgesv_gpu,dgesv_batched,dposv_gpu,dposv_batched,\
+    dgetri_gpu,dgetri_outofplace_batched,dgeqrf_gpu,dgeqrf2_gpu,dgeqrf_batched,dgels_gpu,dsyevd_gpu,dgeev,dgesdd";
+
 /// The manual's Rust examples compile.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/smoke.md"), include_str!("../../docs/magma-sys.md"))]

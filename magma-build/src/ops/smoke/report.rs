@@ -120,6 +120,16 @@ impl CaseReport {
 
     pub(super) fn unmeasured(case: &Case, status: CaseStatus, reason: &str) -> Self {
         let (name, routine, reason) = (case.to_string(), case.routine(), Some(reason.to_owned()));
-        Self { name, routine, status, reason, error: None, bound: None, vendor_error: None, gflops: None, launches: None }
+        Self {
+            name,
+            routine,
+            status,
+            reason,
+            error: None,
+            bound: None,
+            vendor_error: None,
+            gflops: None,
+            launches: None,
+        }
     }
 }
