@@ -43,6 +43,7 @@ struct Thread {
 
 struct Block {
     // Not `= default`, which would have a new block's shared memory zeroed and so made resident.
+    // cppcheck-suppress uninitMemberVar
     Block() {}
     uint3 index;
     std::vector<Thread> threads;

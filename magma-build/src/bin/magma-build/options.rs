@@ -38,7 +38,7 @@ pub struct BuildOptions {
     /// The configuration file [default: magma-build.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Architectures, such as sm_90, '8.0;9.0+PTX', gfx90a:xnack- or native
+    /// Architectures, such as sm_90, '8.0;9.0+PTX', gfx90a:xnack- or native; cpu runs the kernels on an emulator
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     arch: Vec<String>,
     /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or the set pytorch
