@@ -245,7 +245,7 @@ fn the_gpu_kit_runs_with_no_rust_and_no_network() {
         .env("CUDA_HOME", tools::cuda_13())
         .env("MAGMA_ARCH", "sm_90")
         .env("MAGMA_ROUTINES", "dgemm");
-    let run = run.fails(77, &["smoke exited 77, and magma-sys's tests 0"]);
+    let run = run.fails(77, &["smoke exited 77, magma-sys's tests 0, and MAGMA's testers 77"]);
     prints(&run, &["2.9.0, linked and loaded", "185 ignored"]);
     assert!(sandbox.read("kit/results/smoke.json").contains("no-gpu"));
 }
