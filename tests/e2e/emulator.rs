@@ -73,7 +73,7 @@ fn programs_link_it_like_any_package_and_need_nothing_of_nvidias() {
     for (name, flags, bits) in [
         ("static", CPU.to_owned(), 32),
         ("shared", format!("{CPU} --shared"), 32),
-        ("older", "--toolkit 12.9 --arch cpu --ilp64".to_owned(), 64),
+        ("older", format!("--toolkit {} --arch cpu --ilp64", tools::cuda_12().display()), 64),
     ] {
         let prefix = sandbox.unpack(&sandbox.build(&format!("{flags} {TINY}")), name);
         let expected = format!("MAGMA 2.9.0, {bits}-bit integers\n");

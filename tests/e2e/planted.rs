@@ -13,9 +13,9 @@ const FAULTS: [Fault; 20] = [
     // The first three are those of every test run.
     ("dtranspose.cu", 69, "< n", "< n - 1", "dgetrf_gpu"),
     ("zhemv.cu", 157, "MAGMA_Z_CONJ", "", "magmablas_zhemv"),
-    ("gemm_template_device.cuh", 1067, BARRIER, "", "dgemm"),
+    ("gemm_template_device.cuh", 1067, BARRIER, "", "dgemm_batched"),
     // An edge off by one.
-    ("gemm_template_device.cuh", 938, "< M", "<= M", "dgemm"),
+    ("gemm_template_device.cuh", 938, "< M", "<= M", "dgemm_batched"),
     ("dlaswp.cu", 46, "npivots", "npivots - 1", "dgesv_gpu"),
     ("dlaswp_batched.cu", 143, "< k2", "< k2 - 1", "dgetrs_batched"),
     ("dlacpy.cu", 85, "< m", "< m - 1", "dgetri_gpu"),
@@ -62,7 +62,7 @@ fn an_edge_a_conjugate_and_a_barrier_each_fail_the_cases_that_they_touch() {
     let [edge, conjugate, barrier] = [0, 1, 2].map(|index| failures_with(&sandbox, FAULTS[index]));
     assert_eq!(Vec::from_iter(edge), ["dgetrf_gpu-1031", "dgetrf_gpu-131", "dgetrf_gpu-163x131"]);
     assert_eq!(Vec::from_iter(conjugate), ["zhemv-L-131"]);
-    assert_eq!(Vec::from_iter(barrier), ["dgemm-NC-131x101x67", "dgemm-NT-131x101x67"]);
+    assert_eq!(Vec::from_iter(barrier), ["dgemm_batched-NC-67x35x19", "dgemm_batched-NT-67x35x19"]);
 }
 
 #[test]

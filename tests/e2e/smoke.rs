@@ -64,7 +64,7 @@ fn what_cannot_be_run_is_refused_with_a_remedy() {
         manifest["runtime_libraries"] = json!(["libcudart.so.99"]);
     });
     smoke(&sandbox, &future, "").fails(1, &["needs libcudart", "install CUDA 99.0"]);
-    let unresolved = sandbox.stand_in(&real, "unresolved", |manifest| manifest["link_libraries"] = json!(["stdc++"]));
+    let unresolved = altered(&sandbox, &real, r#"sed -i '/"cublas",/d' info/manifest.json"#, false);
     smoke(&sandbox, &unresolved, "").fails(1, &["does not link", "undefined reference"]);
 }
 
@@ -78,7 +78,13 @@ fn real_kernels_pass_in_every_family_and_the_report_says_where_they_ran() {
     let skipped: Vec<_> = names(&report, "skipped").into_iter().filter(|name| name.starts_with('d')).collect();
     assert_eq!(skipped, [""; 0]);
     let idle = cases(&report, "passed").filter(|case| case["launches"] == 0);
-    assert_eq!(idle.map(|case| case["name"].as_str().unwrap()).collect::<Vec<_>>(), [""; 0]);
+    let idle: BTreeSet<_> = idle.map(|case| case["name"].as_str().unwrap()).collect();
+    // These routines only call cuBLAS and LAPACK, and these cases have little or nothing to do.
+    let routines =
+        ["dpotrf_gpu", "dgetrf_nopiv_gpu", "dgetrs_gpu", "dpotrs_gpu", "dposv_gpu", "dgeqrf_gpu", "dgeqrf2", "dgels"];
+    let parts = [routines.as_slice(), &["7x5x0-beta1", "dpotrf_batched-U", "dgesdd-131x163"]].concat();
+    let is_listed = |name: &&str| parts.iter().any(|part| name.contains(part));
+    assert_eq!(idle, names(&report, "passed").into_iter().filter(is_listed).collect());
 
     let single = cases(&report, "passed").find(|case| case["name"] == "sgemm-NN-131x101x67").unwrap();
     let number = |key: &str| single[key].as_f64().unwrap();

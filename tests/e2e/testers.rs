@@ -68,22 +68,18 @@ fn a_tester_that_hangs_or_crashes_is_named_and_the_time_limit_leaves_the_rest_un
     let crashed = run("--size 5");
     assert_eq!(crashed["outcome"], "crashed");
     assert!(found(&crashed, "failed", "reason")[0].contains("SIGABRT"), "{crashed}");
-    let hung = run("--size 6 --timeout 1");
-    assert_eq!(
-        (&hung["outcome"], found(&hung, "failed", "reason")),
-        (&json!("timed-out"), vec!["it did not end within 1 s"])
-    );
-    let stopped = run("--size 6 --time-limit 1 --jobs 1");
-    assert_eq!(stopped["outcome"], "nothing-to-run");
-    assert_eq!(found(&stopped, "not-reached", "reason"), ["the time limit came first"]);
+    let hung = run("--case testing_dlaset --size 6 --timeout 2 --time-limit 1 --jobs 1");
+    assert_eq!(hung["outcome"], "timed-out");
+    assert_eq!(found(&hung, "failed", "reason"), ["it did not end within 2 s"]);
+    assert_eq!(found(&hung, "not-reached", "reason"), ["the time limit came first"]);
 }
 
 #[test]
 fn a_tester_that_checks_nothing_without_fortran_is_skipped() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.build(&format!("{CPU} --routines dgehrd,dgehrd_m,dorghr,dlacpy"));
-    let run = || sandbox.magma_build("test --json --size 33 --case").arg("testing_dgehrd --version 1").arg(&package);
-    assert_eq!(found(&run().ok().json(), "passed", "tester"), ["testing_dgehrd"]);
+    let package = sandbox.build(&format!("{CPU} --routines dgeqp3"));
+    let run = || sandbox.magma_build("test --json --size 33 --case").arg("testing_dgeqp3 ").arg(&package);
+    assert_eq!(found(&run().ok().json(), "passed", "tester"), ["testing_dgeqp3"]);
     let report = run().env("FC", "/bin/false").fails(1, &["0 passed, 0 failed"]).json();
     assert_eq!(found(&report, "skipped", "reason"), ["it checks nothing without a Fortran compiler"]);
 }

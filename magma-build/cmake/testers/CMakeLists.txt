@@ -16,6 +16,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY bin)
 # The testers spend their time in MAGMA and LAPACK, so they are built for a short build.
 add_compile_options(-O1 -w)
+# Through the links, the linker cannot find what the toolkit's libraries load from beside them. The loader can.
+add_link_options(-Wl,--allow-shlib-undefined)
 add_compile_definitions(${DEFINITIONS})
 include_directories(package/include magma/testing magma/control toolkit-include)
 if(INTEGER_BITS EQUAL 64)

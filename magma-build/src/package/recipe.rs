@@ -83,7 +83,9 @@ impl Stored {
                 url => url.strip_prefix("git+").map_or_else(|| Ok(Source::Url(url.to_owned())), Source::git)?,
             };
         }
-        target.sha256 = Some(self.source_checksum.clone()).filter(|checksum| digest::is_hex(checksum, 64));
+        // The callers compare a local source's checksum themselves, and have the better remedy.
+        let is_fetched = !matches!(target.source, Source::Path(_));
+        target.sha256 = Some(self.source_checksum.clone()).filter(|sum| is_fetched && digest::is_hex(sum, 64));
         target.patches = self.patches.iter().map(patch).collect::<Result<_>>()?;
         target.recipe.magma_version = self.recipe.magma_version;
         Ok(())

@@ -154,7 +154,7 @@ fn why_absent(tester: &str, printed: &str, defined: &BTreeSet<String>, context: 
             .with_log(&log));
     };
     let undefined = failure.split("undefined reference to `").skip(1).filter_map(|rest| rest.split(['\'', '(']).next());
-    let mut routines = undefined.filter(|name| name.starts_with("magma") && !defined.contains(*name));
+    let mut routines = undefined.filter(|name| name.to_lowercase().starts_with("magma") && !defined.contains(*name));
     Ok(match routines.next() {
         Some(routine) => Absent::Lacks(routine.to_owned()),
         // Ninja's first two lines are the output's name and the command.

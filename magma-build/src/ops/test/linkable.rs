@@ -8,8 +8,17 @@ use regex::bytes::Regex;
 use crate::compile::index::{self, INDEX};
 use crate::support::text::pattern;
 
-/// Host-only files that the testers use around the routine that they test: timers, options' names and dot products.
-pub(super) const UTILITIES: [&str; 12] = [
+/// Host-only files that the testers use around the routine that they test: timers, options' names, printing, NaN
+/// and dot products.
+pub(super) const UTILITIES: [&str; 20] = [
+    "control/cprint.cpp",
+    "control/dprint.cpp",
+    "control/magma_cnan_inf.cpp",
+    "control/magma_dnan_inf.cpp",
+    "control/magma_snan_inf.cpp",
+    "control/magma_znan_inf.cpp",
+    "control/sprint.cpp",
+    "control/zprint.cpp",
     "control/abs.cpp",
     "control/auxiliary.cpp",
     "control/constants.cpp",
@@ -33,8 +42,8 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// has the last word.
 pub(super) fn missing_routine(tester: &str, text: &[u8], defined: &BTreeSet<String>) -> Option<String> {
     // A utility's own tester must test the package's copy.
-    let is_utility =
-        |file: &str| tester != format!("testing_{file}") && UTILITIES.iter().any(|path| index::stem(path) == file);
+    let is_tested = |file: &str| tester == format!("testing_{}", file.trim_start_matches("magma_"));
+    let is_utility = |file: &str| !is_tested(file) && UTILITIES.iter().any(|path| index::stem(path) == file);
     let mut depth = 0_usize;
     for token in TOKEN.captures_iter(text) {
         match token.name("directive").map(|name| name.as_bytes()) {
