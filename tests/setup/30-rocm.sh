@@ -8,11 +8,8 @@ set -euo pipefail
 root=$tools/rocm-6.4
 
 make_root() {
-  local mirror
-  # shellcheck disable=SC2016 # apt expands these
-  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep '/debian/$' | sed -n 1p)
   as_root rm -rf "$root"
-  as_root debootstrap --variant=minbase sid "$root" "$mirror" >/dev/null
+  as_root debootstrap --variant=minbase sid "$root" "$(debian_mirror)" >/dev/null
   # A mirror may serve a dated snapshot of sid.
   as_root chroot "$root" apt-get update -qq -o Acquire::Check-Valid-Until=false
   as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null

@@ -65,3 +65,33 @@ provision() {
     [ ! -e "$tool" ] || ln -sf "$tool" "$tools/bin/"
   done
 }
+
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt expands these
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep '/debian/$' | sed -n 1p
+}
+
+# unpack_debs NAME ARCHITECTURE SUITES UNWANTED PACKAGE...: the packages and what they need, unpacked in $tools/NAME.
+# The last of the suites is preferred, and packages whose names match the pattern UNWANTED are left out. It takes no
+# root, and runs none of their scripts.
+unpack_debs() {
+  local root=$tools/$1 state=$tools/$1.apt architecture=$2 suites=$3 unwanted=$4 suite folder deb
+  shift 4
+  rm -rf "$root" "$state"
+  mkdir -p "$state"/{lists/partial,debs,empty} "$root"/{proc,dev,tmp,etc}
+  : >"$state/status"
+  for suite in $suites; do echo "deb [check-valid-until=no] $(debian_mirror) $suite main"; done >"$state/sources.list"
+  local apt=(apt-get -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/empty"
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+    -o "APT::Architecture=$architecture" -o "APT::Architectures::=$architecture" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update -qq
+  "${apt[@]}" install -s --no-install-recommends -t "$suite" "$@" |
+    sed -n 's/^Inst \([^ ]*\) (\([^ ]*\) .*/\1=\2/p' | grep -Ev "^($unwanted)" >"$state/wanted"
+  (cd "$state/debs" && xargs "${apt[@]}" download -qq <"$state/wanted")
+  for folder in bin lib lib64 sbin; do
+    mkdir -p "$root/usr/$folder"
+    ln -s "usr/$folder" "$root/$folder"
+  done
+  for deb in "$state"/debs/*.deb; do dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$root"; done
+  rm -rf "$state"
+}

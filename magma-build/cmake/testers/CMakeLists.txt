@@ -19,7 +19,7 @@ add_compile_options(-O1 -w)
 # Through the links, the linker cannot find what the toolkit's libraries load from beside them. The loader can.
 add_link_options(-Wl,--allow-shlib-undefined)
 add_compile_definitions(${DEFINITIONS})
-include_directories(package/include magma/testing magma/control toolkit-include)
+include_directories(package/include magma/testing magma/control toolkit-include toolkit-math-include)
 if(INTEGER_BITS EQUAL 64)
   add_compile_options("$<$<COMPILE_LANGUAGE:Fortran>:-fdefault-integer-8>")
 endif()

@@ -36,7 +36,7 @@ pub(super) fn pass(toolchain: &Toolchain, unit: &Unit) -> Pass {
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     let pass = pass(toolchain, unit);
     let compiled = pass.output.clone();
-    pass.steps(toolchain, unit).into_iter().chain([localize(unit, compiled)]).collect()
+    pass.steps(toolchain, unit).into_iter().chain([localize(toolchain, unit, compiled)]).collect()
 }
 
 pub(super) fn kinds() -> Vec<StepKind> {
@@ -45,16 +45,17 @@ pub(super) fn kinds() -> Vec<StepKind> {
 
 /// nvcc keeps each file's device code apart, and MAGMA counts on that: its files give one name to different inline
 /// functions and templates, of which a linker would keep only one.
-fn localize(unit: &Unit, compiled: String) -> Step {
+fn localize(toolchain: &Toolchain, unit: &Unit, compiled: String) -> Step {
     let (all, weak) = (unit.output("symbols"), unit.output("weak"));
     let objcopy = words![
-        ..["objcopy", "--remove-section=.group", "--localize-hidden"],
+        toolchain.binutil("objcopy"),
+        ..["--remove-section=.group", "--localize-hidden"],
         format!("--localize-symbols={weak}"),
         compiled,
         unit.object()
     ];
     let script = Script::default()
-        .then_shell(&format!("{} >{all}", Script::quote(&["nm", "-P", &compiled])))
+        .then_shell(&format!("{} >{all}", Script::quote(&[&toolchain.binutil("nm"), "-P", &compiled])))
         // objcopy refuses an empty list.
         .then_shell(&format!("{{ echo '#'; sed -n 's/ [WV] .*//p' {all}; }} >{weak}"))
         .then(&objcopy)

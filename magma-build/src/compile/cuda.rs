@@ -187,7 +187,7 @@ impl KernelFile<'_> {
 
     /// Drops the symbol that names nvcc's temporary file, which has a process id in it.
     fn objcopy(&self, args: &[String]) -> Script {
-        Script::of(&words!["objcopy", "--wildcard", "--strip-symbol=*.cudafe1.cpp", ..args])
+        Script::of(&words![self.toolchain.binutil("objcopy"), "--wildcard", "--strip-symbol=*.cudafe1.cpp", ..args])
     }
 
     fn in_one_step(&self) -> Step {
@@ -258,7 +258,7 @@ impl KernelFile<'_> {
             ..compression(self.toolchain),
             ..archs().map(image)
         ])
-        .then(&["objcopy", &format!("--update-section=.nv_fatbin={fatbin}"), &host, &object])
+        .then(&[&self.toolchain.binutil("objcopy"), &format!("--update-section=.nv_fatbin={fatbin}"), &host, &object])
         .then(&["rm", &fatbin]);
         let inputs = archs().map(|arch| self.code_file(arch)).chain([host]);
         self.unit.step(StepKind::FatBinary(archs().count()), "assemble", script).needing(inputs).making(object)

@@ -9,7 +9,7 @@ use crate::spec::Arch;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
 use crate::support::text;
-use crate::toolchain::hip::ANY_ARCH;
+use crate::toolchain::hip::{ANY_ARCH, arch_flags};
 use crate::toolchain::{PLACEHOLDER, Toolchain};
 
 /// A name for files: Ninja and CMake would need a colon escaped.
@@ -33,7 +33,7 @@ pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
         output,
     };
     let device = |arch: &Arch| {
-        let selects = words![format!("--offload-arch={arch}"), "--cuda-device-only", "--no-gpu-bundle-output"];
+        let selects = words![..arch_flags(arch), "--cuda-device-only", "--no-gpu-bundle-output"];
         pass(file_part(arch), StepKind::HipDevice, selects, Vec::new(), code_file(unit, arch))
     };
     let placeholder = words!["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER];
@@ -65,12 +65,12 @@ fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {
         "-type=o",
         "-bundle-align=4096",
         ..toolchain.vendor.compresses(toolchain.toolkit.version).then_some("-compress"),
-        format!("-targets=host-x86_64-unknown-linux-gnu{}", text::join(targets, "")),
+        format!("-targets=host-{}{}", toolchain.target.recipe.platform.triple(), text::join(targets, "")),
         "-input=/dev/null",
         ..archs.iter().map(|arch| format!("-input={}", code_file(unit, arch))),
         format!("-output={bundle}"),
     ];
-    let embed = Script::quote(&["objcopy", &format!("--update-section=.hip_fatbin={bundle}"), &host, &object]);
+    let embed = Script::quote(&[&toolchain.binutil("objcopy"), &format!("--update-section=.hip_fatbin={bundle}"), &host, &object]);
     // clang leaves the section out of a file in which no kernel is left after preprocessing.
     let has_kernels = Script::quote(&["grep", "-qF", ".hip_fatbin", &host]);
     let script = Script::of(&bundle_all)

@@ -7,6 +7,7 @@ use crate::inputs::Role;
 use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
+use crate::toolchain::Toolchain;
 use crate::{Error, Result};
 
 /// Parts of the compilers and of glibc, whose licences waive their terms for programs that are linked with them.
@@ -31,6 +32,7 @@ const OPENBLAS: &str = include_str!("../../licenses/OpenBLAS-COPYRIGHT");
 /// The text of each licence, by the archive's file name. `read` is what the linker read.
 pub(super) fn of_archives(
     read: &BTreeSet<String>,
+    toolchain: &Toolchain,
     graph: &mut Graph,
     folder: &Path,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
@@ -41,8 +43,7 @@ pub(super) fn of_archives(
     // A step, so that it looks where the linker ran, and the licence is among the package's inputs.
     let find = |(number, (name, path)): (usize, (&String, &&String))| {
         let (output, depfile) = (format!("obj/license-{number}"), format!("obj/license-{number}.d"));
-        // The build folder's link to the file of `--blas` has nothing beside it.
-        let path = if path.contains('/') { (*path).clone() } else { format!("blas-lib/{path}") };
+        let path = toolchain.lapack.in_its_folder(path).unwrap_or_else(|| (*path).clone());
         let script = Script::of(&words!["sh", "cmake/find-license.sh", path, output, depfile]);
         vec![Step::new(StepKind::Link, Role::Link, name, "licence", script).reporting(&depfile).making(output)]
     };

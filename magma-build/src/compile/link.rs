@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use super::unit::Unit;
 use crate::inputs::Role;
 use crate::platform::binary::{self, Symbols};
-use crate::spec::Target;
+use crate::spec::{Target, is_plain};
 use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind};
 use crate::support::files;
 use crate::support::shell::{Script, words};
 use crate::support::text;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, link_name};
 use crate::{Error, Result};
 
-/// x86-64 code reaches its data through 32-bit offsets, and device code lies between the two.
+/// Code reaches its data through 32-bit offsets, and device code lies between the two.
 pub(crate) const SHARED_LIBRARY_REACH: u64 = 2_000_000_000;
+
+const OF_COMPILER: [&str; 3] = ["stdc++", "m", "pthread"];
 
 /// What the compile stage gives.
 pub(crate) struct Libraries {
@@ -73,10 +75,10 @@ impl Part {
         self.symbols.undefined.difference(&self.symbols.defined).filter(|name| is_lapack(name))
     }
 
-    fn archive(&self) -> Step {
+    fn archive(&self, toolchain: &Toolchain) -> Step {
         let library = format!("stage/lib/lib{}.a", self.name);
         // `q` keeps two members of one name, and `D` leaves out dates and owners.
-        let script = Script::of(&["ar", "qcsD", &library, &format!("@{}", self.list())]);
+        let script = Script::of(&[&toolchain.binutil("ar"), "qcsD", &library, &format!("@{}", self.list())]);
         Step::new(StepKind::Link, Role::Link, &format!("lib{}.a", self.name), "archive", script).making(library)
     }
 
@@ -127,6 +129,17 @@ fn shared_folder(toolchain: &Toolchain) -> &'static str {
     if toolchain.target.recipe.shared { "stage/lib" } else { "obj" }
 }
 
+/// The libraries that the user's flags add, as `-l` takes them. A static package's consumers need them too.
+fn libraries_in(flags: &[String]) -> impl Iterator<Item = String> {
+    let words = flags.iter().flat_map(|flag| flag.strip_prefix("-Wl,").map_or(vec![flag.as_str()], |rest| rest.split(',').collect()));
+    let name = |word: &str| match word.strip_prefix("-l") {
+        Some(name) => Some(name.to_owned()),
+        None => word.rsplit_once('/').map(|(_, file)| file).filter(|file| word.starts_with('/') && file.starts_with("lib") && (file.contains(".so") || file.ends_with(".a"))).map(link_name),
+    };
+    // They go into magma.pc and a CMake file unquoted.
+    words.filter_map(name).filter(|name| is_plain(name.trim_start_matches(':')) && !OF_COMPILER.contains(&name.as_str()))
+}
+
 /// A Fortran name, or one of MKL's own.
 pub(crate) fn is_lapack(symbol: &str) -> bool {
     let is_fortran = |name: &str| name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains("magma");
@@ -150,12 +163,12 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
 
     fs_err::create_dir_all(folder.join("stage/lib"))?;
     let archives: Vec<_> =
-        parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive())).collect();
+        parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive(toolchain))).collect();
     let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
     let made = graph.make(&archives.iter().chain(&shared).map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>())?;
 
     let read = made.into_iter().flatten().flat_map(|made| made.files).filter(|_| recipe.shared).collect();
-    let embedded = super::licenses::of_archives(&read, graph, folder)?;
+    let embedded = super::licenses::of_archives(&read, toolchain, graph, folder)?;
 
     let (mut loaded, mut versions) = (BTreeSet::new(), BTreeSet::new());
     for (_, step) in &shared {
@@ -166,11 +179,12 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
     }
     let shipped = archives.iter().chain(shared.iter().filter(|_| recipe.shared));
     let lapack = toolchain.lapack.libraries.iter().filter(|_| needs_lapack);
+    let added = libraries_in(&recipe.link_flags).filter(|name| !toolchain.lapack.libraries.contains(name));
     let openmp = if loaded.iter().any(|name| name.starts_with("libomp.")) { "omp" } else { "gomp" };
     Ok(Libraries {
         files: shipped.map(|(part, step)| (folder.join(&step.outputs[0]), part.with_device_code)).collect(),
-        searched: words![..toolchain.vendor.facts().libraries, ..lapack],
-        of_compiler: words![..recipe.openmp.then_some(openmp), "stdc++", "m", "pthread"],
+        searched: words![..toolchain.vendor.facts().libraries, ..lapack, ..added],
+        of_compiler: words![..recipe.openmp.then_some(openmp), ..OF_COMPILER],
         loaded,
         versions,
         needs_lapack,

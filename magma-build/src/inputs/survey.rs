@@ -103,13 +103,16 @@ fn queries(toolchain: &Toolchain) -> Vec<(Role, ToolQuery)> {
     };
     let device = words![toolchain.device_compiler(), ..toolchain.device_flags(EMPTY, true)];
     let mut device = toolchain.vendor.tool_query(&device, &cxx, EMPTY);
-    device.programs.extend([toolchain.device_compiler(), "objcopy".into()]);
+    device.programs.extend([toolchain.device_compiler(), toolchain.binutil("objcopy")]);
+    device.programs.extend((recipe.backend == crate::Backend::Cpu).then(|| toolchain.binutil("nm")));
     device.flags.clone_from(&recipe.device_flags);
     let link =
         words![cxx, "-shared", ..toolchain.library_folders(), ..toolchain.lapack.link_flags(), ..&recipe.link_flags];
+    // Its one step is so quick that it needs no role of its own.
+    let fortran = toolchain.fortran.iter().map(|compiler| words![compiler, "-###", "-x", "f95-cpp-input", "-ffree-form", "-c", EMPTY]);
     let link = ToolQuery {
-        commands: vec![words![..&link, "-###", "-lm"], words![..&link, "-print-prog-name=ld"]],
-        programs: words![cxx, "ar"],
+        commands: [words![..&link, "-###", "-lm"], words![..&link, "-print-prog-name=ld"]].into_iter().chain(fortran).collect(),
+        programs: words![cxx, toolchain.binutil("ar"), ..&toolchain.fortran],
         flags: recipe.link_flags.clone(),
     };
     let launcher = ToolQuery { programs: words![..&toolchain.target.launcher], ..ToolQuery::default() };

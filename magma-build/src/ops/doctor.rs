@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::spec::data::WHEELS;
+use crate::platform::Platform;
+use crate::spec::data::GPUS;
 use crate::support::runner::{Runner, Tool};
 use crate::support::{resources, text};
 use crate::toolchain::{self, BuildTools, HostCompiler, gpus};
@@ -37,7 +38,7 @@ const HOST_TOOLS: [(&str, &str); 5] = [
 impl Builder {
     /// Looks for tools, toolkits and GPUs, on the host or in `container`. Installs nothing.
     pub fn doctor(&self, container: Option<&str>) -> Result<Vec<Finding>> {
-        let options = Options::new().arch("sm_90 gfx942").allow_untested(true);
+        let options = Options::new().arch(if Platform::host().row().has_rocm { "sm_90 gfx942" } else { "sm_90" }).allow_untested(true);
         let options = container.into_iter().fold(options, Options::container);
         let environment = self.environment.clone().with("DESIRED_CUDA", "").with("DESIRED_ROCM", "");
         let targets = self.clone().config(Config::default()).environment(environment).targets(&options)?;
@@ -48,14 +49,14 @@ impl Builder {
         let mut findings = Vec::new();
         for target in &targets {
             let backend: Backend = target.backend();
-            let (toolkit, if_missing) = match toolchain::locate(backend, &target.toolkit, &runner, &self.cache) {
-                Ok(found) => (found, will_download(&WHEELS.cuda.title)),
+            let (toolkit, if_missing) = match toolchain::locate(target, &runner, &self.cache) {
+                Ok(found) => (found, will_download(&format!("CUDA {}", GPUS.cuda.provisioned))),
                 Err(error) => (None, format!("{error}; {}", error.hint().unwrap_or_default())),
             };
             let detail = toolkit.map(|toolkit| format!("{} in {}", toolkit.version, toolkit.root.display()));
             findings.push(Finding::new(backend.toolkit(), detail, &if_missing));
         }
-        findings.push(match HostCompiler::installed(targets[0].cxx.as_deref(), &runner) {
+        findings.push(match HostCompiler::installed(targets[0].cxx.as_deref(), Platform::host(), &runner) {
             Ok(compilers) => {
                 let describe = |compiler: &HostCompiler| {
                     Some(format!("{} at {}", compiler.version(&runner).ok()?, compiler.path.display()))

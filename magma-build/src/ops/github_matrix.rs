@@ -11,8 +11,10 @@ impl Builder {
     /// One line of JSON for a workflow's `strategy.matrix`, with a job for each of `targets`, which
     /// must be named in the configuration. A job builds its own with `magma-build build TARGET`.
     pub fn github_matrix(&self, targets: &[Target]) -> Result<String> {
-        if let Some(unnamed) = targets.iter().find(|target| self.config.target_names().all(|name| name != target.name))
-        {
+        let is_of = |target: &Target, table: &str| {
+            target.name == table || target.toolkit.version.is_some_and(|v| target.name == format!("{table}-{v}"))
+        };
+        if let Some(unnamed) = targets.iter().find(|target| !self.config.target_names().any(|name| is_of(target, name))) {
             return Err(Error::usage(format!(
                 "`{}` is no table of {}, so no job could name it",
                 unnamed.name,
@@ -28,6 +30,7 @@ impl Builder {
             json!({
                 "target": plan.target,
                 "package": plan.package,
+                "platform": plan.platform,
                 "backend": plan.backend,
                 "toolkit_version": plan.toolkit_version,
                 "magma_version": plan.magma_version,

@@ -47,9 +47,10 @@ impl Job<'_> {
     pub fn with<T>(target: &Target, context: &Context, work: impl FnOnce(Job) -> Result<T>) -> Result<T> {
         let started = Instant::now();
         let runner = Runner::new(target.container.as_deref(), &context.cache, context.offline, &context.cancel)?;
-        let found = toolchain::locate(target.backend(), &target.toolkit, &runner, &context.cache)?;
+        let found = toolchain::locate(target, &runner, &context.cache)?;
         let plan = Plan::for_installation(target, found.as_ref(), &context.cache)?;
         crate::spec::rules::check_include_paths(&target.recipe)?;
+        let compilers = Toolchain::check(target, found.as_ref(), &runner)?;
         if target.recipe.sparse && !target.recipe.openmp {
             context.events.warn(
                 "without --openmp, MAGMA's parallel incomplete factorisations (parilut, parict, paric, iterict and \
@@ -57,7 +58,7 @@ impl Job<'_> {
             );
         }
         let origin = source::fetch(target, context)?;
-        let toolchain = &Toolchain::prepare(target, found, runner, context)?;
+        let toolchain = &Toolchain::prepare(target, found, &compilers, runner, context)?;
         let tree = &source::prepare(&origin, target, context)?;
 
         let scratch = context.cache.scratch()?;

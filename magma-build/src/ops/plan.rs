@@ -25,6 +25,8 @@ pub struct Plan {
     /// Where the package would be written.
     #[serde(serialize_with = "crate::support::text::lossy_path")]
     pub path: PathBuf,
+    /// `linux-64` or `linux-aarch64`.
+    pub platform: String,
     /// CUDA or HIP.
     pub backend: Backend,
     /// The architectures, by their canonical names.
@@ -72,7 +74,7 @@ impl Plan {
             return Self::for_toolkit(target, version, cache);
         }
         let found = Runner::new(target.container.as_deref(), cache, true, cancel).and_then(|runner| {
-            let found = toolchain::locate(target.backend(), &target.toolkit, &runner, cache)?;
+            let found = toolchain::locate(target, &runner, cache)?;
             if let Some(toolkit) = &found {
                 rules::check(target, Some(toolkit.version))?;
                 toolchain::vendor(target.backend()).check_archs(target, toolkit, &runner)?;
@@ -98,7 +100,8 @@ impl Plan {
 
     /// `found` is what [`toolchain::locate`] gave.
     pub(crate) fn for_installation(target: &Target, found: Option<&Installation>, cache: &Cache) -> Result<Self> {
-        Self::for_toolkit(target, found.map_or(GPUS.cuda.provisioned, |toolkit| toolkit.version.series()), cache)
+        let version = found.map(|toolkit| toolkit.version.series()).or(target.toolkit.version);
+        Self::for_toolkit(target, version.unwrap_or(GPUS.cuda.provisioned), cache)
     }
 
     /// Also refuses all that is bound to fail.
@@ -119,6 +122,7 @@ impl Plan {
             target: target.name.clone(),
             package: target.package_name(toolkit)? + target.format.extension(),
             path: target.package_path(toolkit)?,
+            platform: target.platform().to_owned(),
             backend: recipe.backend,
             archs: recipe.archs.clone(),
             toolkit_version: toolkit.to_string(),

@@ -37,7 +37,9 @@ impl Builder {
         let (target, checksum) = recipe::read(&unpacked, &package.manifest().name, |recipe| {
             let options =
                 options.clone().arch(&text::join(&recipe.archs, ",")).out(scratch.path()).allow_untested(true);
-            let options = if recipe.blas == "mkl" { options.blas("mkl") } else { options };
+            let options = options.platform(recipe.platform.row().name).static_library(recipe.static_library);
+            let is_mkl = ["mkl", "mkl-static"].contains(&recipe.blas.as_str());
+            let options = if is_mkl { options.blas(&recipe.blas) } else { options };
             Ok(self.clone().config(Config::default()).targets(&options)?.swap_remove(0))
         })?;
         let mut context = self.context(std::slice::from_ref(&target))?;

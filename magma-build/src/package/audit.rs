@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::{Library, Manifest, leaks, linkage};
-use crate::platform::LINUX_64;
+use crate::platform::Platform;
 use crate::platform::binary::{self, Object, Symbols};
 use crate::support::{digest, files, text};
 use crate::{Arch, Error, Result};
@@ -65,8 +65,8 @@ pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) ->
 
 fn layout(found: &BTreeSet<String>, manifest: &Manifest) -> Vec<String> {
     let libraries = || manifest.libraries.iter().map(|library| library.path.as_str());
-    let expected: BTreeSet<_> =
-        manifest.files.keys().map(String::as_str).chain(libraries()).chain(REQUIRED.iter().copied()).collect();
+    let required = REQUIRED.iter().copied().chain(manifest.fortran.then_some("include/magma.mod"));
+    let expected: BTreeSet<_> = manifest.files.keys().map(String::as_str).chain(libraries()).chain(required).collect();
     let mut problems: Vec<_> =
         expected.iter().filter(|file| !found.contains(**file)).map(|file| format!("{file} is missing")).collect();
     for file in found.iter().filter(|file| *file != Manifest::PATH) {
@@ -121,8 +121,8 @@ fn object(object: &Object, manifest: &Manifest) -> BTreeSet<String> {
     if object.symbols.registers_device_code() && object.device_code.is_empty() {
         problems.insert("has kernels and no device code".into());
     }
-    if object.machine != LINUX_64.elf_machine {
-        problems.insert(format!("is for another machine ({} in its header) than {}", object.machine, LINUX_64.folder));
+    if !manifest.platform.parse().is_ok_and(|platform: Platform| platform.row().elf_machine == object.machine) {
+        problems.insert(format!("is for another machine ({} in its header) than {}", object.machine, manifest.platform));
     }
     if object.position_dependent {
         problems.insert("is not position-independent".into());

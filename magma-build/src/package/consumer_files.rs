@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Contents;
+use crate::spec::is_plain;
 use crate::support::{files, text};
 use crate::{Backend, Result};
 
@@ -29,7 +30,17 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
 
     let emulated = if recipe.backend == Backend::Cpu { "a CPU emulator of " } else { "" };
     let platform = format!("{emulated}{} {toolkit}", recipe.backend.toolkit());
+    // conda and wheels lay a toolkit out in other ways than NVIDIA's installer.
+    let (target, is_cuda) = (recipe.platform.row().cuda_target, recipe.backend != Backend::Hip);
+    let more = |flags: String| if is_cuda { flags } else { String::new() };
+    let loaded = libraries.loaded.iter().filter(|name| !recipe.static_library && is_plain(name));
+    let is_private = |soname: &&String| libraries.searched[facts.libraries.len()..].iter().any(|name| soname.starts_with(&format!("lib{name}.")) || name.strip_prefix(':') == Some(soname));
     let values = [
+        ("CUDA_TARGET", target.to_owned()),
+        ("MORE_FOLDERS", more("-L${toolkit}/lib ".into())),
+        ("MORE_INCLUDES", more(format!("-I${{toolkit}}/targets/{target}/include "))),
+        ("SONAMES", text::join(libraries.loaded.iter().filter(|name| is_plain(name)), " ")),
+        ("LOADED_LIBRARIES", text::join(loaded.filter(is_private), " ")),
         ("VERSION", recipe.magma_version.to_string()),
         ("MAJOR", recipe.magma_version.major.to_string()),
         ("BACKEND", recipe.backend.to_string()),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::platform::Platform;
 use crate::{Arch, Backend, Error, Result};
 
 /// What a package holds, and what it was built with. The fields are the JSON keys.
@@ -16,6 +17,9 @@ pub struct Manifest {
     pub name: String,
     /// MAGMA's version, such as `2.9.0`.
     pub magma_version: String,
+    /// The machine that it is for: `linux-64` or `linux-aarch64`.
+    #[serde(default = "only_released_platform")]
+    pub platform: String,
     /// CUDA, HIP, or the CPU emulator.
     pub backend: Backend,
     /// The compiler's own major and minor version, such as `13.0`.
@@ -30,7 +34,10 @@ pub struct Manifest {
     pub integer_bits: u32,
     /// Whether host code uses OpenMP.
     pub openmp: bool,
-    /// The BLAS and LAPACK that it is for: `openblas`, `mkl` or a library's file name.
+    /// Whether it has MAGMA's Fortran modules.
+    #[serde(default)]
+    pub fortran: bool,
+    /// The BLAS and LAPACK that it is for: `openblas`, `mkl`, `mkl-static`, or file names with `;` between them.
     pub blas: String,
     /// Whether any of its routines calls that BLAS or LAPACK.
     pub needs_lapack: bool,
@@ -77,10 +84,24 @@ pub struct FileRecord {
     pub sha256: String,
 }
 
+fn only_released_platform() -> String {
+    Platform::default().to_string()
+}
+
 impl Manifest {
     pub(crate) const FORMAT: u32 = 1;
     pub(crate) const PATH: &str = "info/manifest.json";
     pub(crate) const MAX_BYTES: u64 = 32_000_000;
+
+    /// Fails if its code is for another kind of machine than this one.
+    pub(crate) fn check_runs_here(&self) -> Result<()> {
+        let host = Platform::host();
+        if self.platform == host.row().name {
+            return Ok(());
+        }
+        Err(Error::usage(format!("{} is for {}, and this machine is {host}", self.name, self.platform))
+            .with_hint(format!("use the package that was built with --platform {host}")))
+    }
 
     pub(crate) fn parse(json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]

@@ -48,7 +48,7 @@ impl Package {
     /// Reads the manifest. Nothing that it says is checked until [`verify`](Self::verify).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if !path.is_file() {
+        if !path.exists() {
             return Err(Error::usage(format!("there is no file {}", path.display())).with_hint("give a package's path"));
         }
         Self::with_manifest(path, &Cancel::new())?.ok_or_else(|| {
@@ -59,6 +59,7 @@ impl Package {
 
     /// Nothing for a sound tarball that has no manifest.
     pub(crate) fn with_manifest(path: &Path, cancel: &Cancel) -> Result<Option<Self>> {
+        refuse_other_kinds(path)?;
         let mut json = None;
         tarball::read(path, ErrorKind::Audit, cancel, |entry| {
             if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(Manifest::PATH)) {
@@ -123,6 +124,22 @@ impl Package {
         archive::extract(&self.path, &self.manifest, folder, cancel)?;
         audit::audit(folder, &self.manifest, build_paths).map_err(|error| error.at(&self.manifest.name))
     }
+}
+
+/// Says what a folder or a conda package is, which people take for one of ours.
+pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
+    let mut start = [0; 4];
+    let is_zip = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK\x03\x04";
+    let (what, hint) = match path.extension().unwrap_or_default() {
+        _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
+        _ if path.is_dir() => ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2"),
+        _ if !is_zip => return Ok(()),
+        end if end == "conda" => {
+            ("a conda package", "install it with conda or micromamba; `magma-build build` makes a tarball that needs neither")
+        }
+        _ => ("a zip archive, such as a conda package or a workflow's artifact", "unzip it, and give the tarball in it"),
+    };
+    Err(Error::usage(format!("{} is {what}, not a tarball", path.display())).with_hint(hint))
 }
 
 impl Manifest {

@@ -41,7 +41,10 @@ fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
             files::write(&include.join(&header), fs_err::read(folder.join(&header))?)?;
         }
     }
-    Ok(files::write(&include.join("magma_config.h"), toolchain.installed_config_header())?)
+    // magma_lapack.h reads this one first, and needs the configuration's choice of Fortran names.
+    files::write(&include.join("magma_mangling_cmake.h"), "#include \"magma_config.h\"\n")?;
+    let loaded: Vec<_> = contents.libraries.loaded.iter().cloned().collect();
+    Ok(files::write(&include.join("magma_config.h"), toolchain.installed_config_header(&loaded))?)
 }
 
 fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
@@ -61,6 +64,7 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         format: Manifest::FORMAT,
         name: inputs.name.clone(),
         magma_version: recipe.magma_version.to_string(),
+        platform: recipe.platform.to_string(),
         backend: recipe.backend,
         toolkit_version: inputs.toolkit.to_string(),
         archs: recipe.archs.clone(),
@@ -68,6 +72,7 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         routines: recipe.routines.clone(),
         integer_bits: recipe.integer_bits(),
         openmp: recipe.openmp,
+        fortran: recipe.fortran,
         blas: recipe.blas.clone(),
         needs_lapack: libraries.needs_lapack,
         tools: inputs.tool_versions.clone(),

@@ -3,4 +3,4 @@
 pub(crate) mod binary;
 mod table;
 
-pub(crate) use table::LINUX_64;
+pub(crate) use table::Platform;

@@ -1,12 +1,96 @@
 //! One row for each platform that packages can be built for.
 
-pub(crate) struct Platform {
-    /// The subfolder of `--out` that its packages go in.
-    pub folder: &'static str,
-    /// The start of its compilers' target triples.
-    pub cpu: &'static str,
-    pub elf_machine: u16,
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::support::text;
+use crate::{Error, Result};
+
+/// The default is that of packages which name none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Platform {
+    #[default]
+    #[serde(rename = "linux-64")]
+    X86_64,
+    #[serde(rename = "linux-aarch64")]
+    Aarch64,
 }
 
-pub(crate) const LINUX_64: Platform =
-    Platform { folder: "linux-64", cpu: "x86_64", elf_machine: object::elf::EM_X86_64.0 };
+pub(crate) struct Row {
+    /// Also the subfolder of `--out` that its packages go in.
+    pub name: &'static str,
+    /// The start of its compilers' target triples, and the end of its wheels' tags.
+    pub cpu: &'static str,
+    /// What containers and Debian call it.
+    pub alias: &'static str,
+    pub elf_machine: u16,
+    /// Its folder under a CUDA toolkit's `targets`.
+    pub cuda_target: &'static str,
+    pub has_rocm: bool,
+}
+
+impl Platform {
+    pub const ALL: [Self; 2] = [Self::X86_64, Self::Aarch64];
+
+    pub fn row(self) -> &'static Row {
+        match self {
+            Self::X86_64 => &Row {
+                name: "linux-64",
+                cpu: "x86_64",
+                alias: "amd64",
+                elf_machine: object::elf::EM_X86_64.0,
+                cuda_target: "x86_64-linux",
+                has_rocm: true,
+            },
+            Self::Aarch64 => &Row {
+                name: "linux-aarch64",
+                cpu: "aarch64",
+                alias: "arm64",
+                elf_machine: object::elf::EM_AARCH64.0,
+                cuda_target: "sbsa-linux",
+                has_rocm: false,
+            },
+        }
+    }
+
+    /// This machine's.
+    pub fn host() -> Self {
+        std::env::consts::ARCH.parse().unwrap_or_default()
+    }
+
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// As Rust and clang write it.
+    pub fn triple(self) -> String {
+        format!("{}-unknown-linux-gnu", self.row().cpu)
+    }
+
+    /// As Debian writes it, in the names of cross compilers and of library folders.
+    pub fn multiarch(self) -> String {
+        format!("{}-linux-gnu", self.row().cpu)
+    }
+}
+
+impl FromStr for Platform {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.to_lowercase();
+        let bare = lower.strip_prefix("linux").map_or(&lower[..], |rest| rest.trim_start_matches(['-', '_', '/']));
+        let is_named = |row: &Row| lower == row.name || [row.cpu, row.alias].contains(&bare);
+        Self::ALL.into_iter().find(|platform| is_named(platform.row())).ok_or_else(|| {
+            Error::usage(format!("unknown platform `{text}`"))
+                .with_hint(format!("the platforms are {}", text::join(Self::ALL, " and ")))
+        })
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.row().name)
+    }
+}

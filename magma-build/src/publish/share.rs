@@ -40,7 +40,9 @@ pub(crate) enum Shared<T> {
 }
 
 fn name_of(wanted: &impl Wanted) -> String {
-    wanted.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    let last = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    // A package's folder is named after its platform.
+    upload::in_bucket(&last(wanted.path()), &wanted.path().parent().map(last).unwrap_or_default())
 }
 
 /// A bucket in which jobs share what they build.

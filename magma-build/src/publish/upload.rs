@@ -10,6 +10,7 @@ use super::transfer::Transfer;
 use super::{Remote, download};
 use crate::support::digest;
 use crate::support::event::Events;
+use crate::platform::Platform;
 use crate::{Cancel, Error, ErrorKind, Package, Result, package};
 
 /// The headers that give the manifest's `inputs` and `declared_inputs` without a download.
@@ -33,7 +34,7 @@ pub enum UploadOutcome {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Uploaded {
-    /// The package's file name.
+    /// The package's file name, after its platform's folder unless that is `linux-64`.
     pub package: String,
     /// Its `s3://` URL.
     pub url: String,
@@ -47,7 +48,7 @@ pub(crate) fn upload(packages: &[Package], remote: &Remote, cancel: &Cancel, eve
     let mut uploads: Vec<Uploaded> = Vec::new();
     for package in packages {
         cancel.check()?;
-        let (name, sha256) = (file_name(package)?, package.sha256()?);
+        let (name, sha256) = (object_name(package)?, package.sha256()?);
         if uploads.iter().any(|earlier| earlier.package == name && earlier.sha256 != sha256) {
             return Err(Error::usage(format!("two different packages are named {name}"))
                 .with_hint("build one of them with another --build-number or --name"));
@@ -65,11 +66,16 @@ pub(crate) fn upload(packages: &[Package], remote: &Remote, cancel: &Cancel, eve
     Ok(uploads)
 }
 
-fn file_name(package: &Package) -> Result<String> {
+fn object_name(package: &Package) -> Result<String> {
     let name = package.path().file_name().and_then(|name| name.to_str());
     name.filter(|name| !name.contains(char::is_control))
-        .map(str::to_owned)
+        .map(|name| in_bucket(name, &package.manifest().platform))
         .ok_or_else(|| Error::usage(format!("{:?} cannot name an object", package.path())).with_hint("rename the file"))
+}
+
+/// Packages of every platform have the same names, and those of linux-64 lie at the top.
+pub(super) fn in_bucket(file: &str, platform: &str) -> String {
+    if platform == Platform::default().row().name { file.to_owned() } else { format!("{platform}/{file}") }
 }
 
 /// The checksum in the small object `name`, if that exists.
@@ -79,7 +85,7 @@ fn read_checksum(client: &Client, name: &str) -> Result<Option<String>> {
 
 /// `package` has been audited, and has the checksum `sha256`.
 pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: bool) -> Result<UploadOutcome> {
-    let name = &file_name(package)?;
+    let name = &object_name(package)?;
     let (claim, checksum) = (format!("{name}.claim"), format!("{name}.sha256"));
     let line = package::checksum_line(package.path(), sha256);
     let mut is_sent = false;

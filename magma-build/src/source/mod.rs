@@ -57,9 +57,8 @@ struct Fingerprint {
 
 /// The tree for `origin` with the target's patches, which every target with the same shares.
 pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Result<Tree> {
-    let lenient = !rules::is_pinned_release(target) && !origin.is_pinned();
     let mark = |patch: &Patch| match patch.automatic {
-        true if lenient => "?",
+        true if may_not_fit(patch, origin, target) => "?",
         true => "built in",
         false => "",
     };
@@ -82,7 +81,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
                 context.events.warn("the cached source tree was changed or damaged; unpacking it again");
             }
             let scratch = context.cache.scratch()?;
-            let fingerprint = make(origin, target, lenient, &scratch.path().join("tree"), context)?;
+            let fingerprint = make(origin, target, &scratch.path().join("tree"), context)?;
             files::remove_folder(&folder)?;
             files::create_parent(&folder)?;
             fs_err::rename(scratch.path().join("tree"), &folder)?;
@@ -96,7 +95,8 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     let mut applied = Vec::new();
     for (index, patch) in target.patches.iter().enumerate() {
         if fingerprint.skipped.contains(&index) {
-            context.events.warn(format!("the built-in {} does not fit this source, and is left out", patch.name));
+            let (name, reason) = (&patch.name, patch.reason());
+            context.events.warn(format!("the built-in {name} does not fit this source, and is left out, so this may remain: {reason}"));
         } else if let Some((_, users)) = fingerprint.displaced.iter().find(|(place, _)| *place == index) {
             let (ours, users) = (&patch.name, &target.patches[*users].name);
             context.events.warn(format!(
@@ -109,10 +109,15 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     Ok(Tree { root, patches: applied, digest: fingerprint.digest, _in_use: in_use })
 }
 
+/// A built-in patch must fit the releases that it was written for. Elsewhere it is applied if it does.
+fn may_not_fit(patch: &Patch, origin: &Origin, target: &Target) -> bool {
+    let is_release = rules::is_pinned_release(target) || origin.is_pinned();
+    patch.automatic && !(is_release && patch.is_written_for(target.recipe.magma_version))
+}
+
 fn make(
     origin: &Origin,
     target: &Target,
-    lenient: bool,
     folder: &std::path::Path,
     context: &Context,
 ) -> Result<Fingerprint> {
@@ -125,7 +130,7 @@ fn make(
         unpack::unpack(&origin.path, checksum, &root, &context.cancel)?;
         check_version(&root, target)
     };
-    let series::LeftOut { unfit: skipped, displaced } = series::apply(&target.patches, lenient, &root, unpack)?;
+    let series::LeftOut { unfit: skipped, displaced } = series::apply(&target.patches, |patch| may_not_fit(patch, origin, target), &root, unpack)?;
     if target.backend() == Backend::Cpu {
         translate::tree(&root)?;
     }

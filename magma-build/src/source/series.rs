@@ -10,14 +10,14 @@ use crate::{Error, ErrorKind, Result};
 /// Places in the list of patches.
 #[derive(Default)]
 pub(super) struct LeftOut {
-    /// Automatic patches that do not fit a user's own source.
+    /// Automatic patches that do not fit a user's own source, or another release.
     pub unfit: Vec<usize>,
     /// Automatic patches, each with the user's patch that only fits without it.
     pub displaced: Vec<(usize, usize)>,
 }
 
-/// `unpack` puts a new copy of the source in `root`. With `lenient`, automatic patches need not fit.
-pub(super) fn apply(patches: &[Patch], lenient: bool, root: &Path, unpack: impl Fn() -> Result<()>) -> Result<LeftOut> {
+/// `unpack` puts a new copy of the source in `root`. Only patches that `may_not_fit` are left out for that.
+pub(super) fn apply(patches: &[Patch], may_not_fit: impl Fn(&Patch) -> bool, root: &Path, unpack: impl Fn() -> Result<()>) -> Result<LeftOut> {
     // Gives the automatic patches that did not fit, or the first other one that did not.
     let attempt = |displaced: &[(usize, usize)]| -> Result<std::result::Result<Vec<usize>, (usize, Error)>> {
         unpack()?;
@@ -25,7 +25,7 @@ pub(super) fn apply(patches: &[Patch], lenient: bool, root: &Path, unpack: impl 
         for (place, patch) in patches.iter().enumerate().filter(|(place, _)| displaced.iter().all(|d| d.0 != *place)) {
             match patch::apply(patch, root) {
                 Err(error) if error.kind() != ErrorKind::Patch => return Err(error),
-                Err(_) if patch.automatic && lenient => unfit.push(place),
+                Err(_) if may_not_fit(patch) => unfit.push(place),
                 Err(error) => return Ok(Err((place, error))),
                 Ok(()) => {}
             }
@@ -79,7 +79,7 @@ mod tests {
     fn applied(patches: &[Patch]) -> Result<(String, Vec<(usize, usize)>)> {
         let root = tempfile::tempdir().unwrap();
         let file = root.path().join("f");
-        let left_out = apply(patches, false, root.path(), || Ok(std::fs::write(&file, "a\nb\nc\n")?))?;
+        let left_out = apply(patches, |_| false, root.path(), || Ok(std::fs::write(&file, "a\nb\nc\n")?))?;
         Ok((std::fs::read_to_string(file).unwrap().replace('\n', " "), left_out.displaced))
     }
 

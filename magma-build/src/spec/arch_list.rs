@@ -7,6 +7,9 @@ use crate::spec::data::GPUS;
 use crate::support::text;
 use crate::{Error, Result};
 
+/// Any of these may be in a compiler's own list.
+const LATER_NUMBERS: std::ops::Range<u32> = 100..200;
+
 /// Answers `native` with the GPUs of this machine.
 pub(crate) type Native<'a> = &'a dyn Fn() -> Result<Vec<Arch>>;
 
@@ -40,11 +43,15 @@ pub(crate) fn parse(list: &str, native: Native) -> Result<Vec<Arch>> {
     let lower = list.to_lowercase();
     let names = names(&lower)?;
     let mut archs = BTreeSet::new();
-    for name in names.iter().filter(|name| **name != "90a") {
+    // To CMake, whose spelling such a list is in, a bare number is both machine code and PTX.
+    let is_cmakes = names.iter().any(|name| name.ends_with("-real") || name.ends_with("-virtual"));
+    for name in names.iter().filter(|name| is_cmakes || **name != "90a") {
+        let is_bare = CudaArch::from_code(name, false).is_some();
         archs.extend(if *name == "native" { native()? } else { parse_name(name)? });
+        archs.extend(if is_cmakes && is_bare { parse_name(&format!("compute_{name}"))? } else { Vec::new() });
     }
     // Both vendors have a 90a, so only its company can say which is meant.
-    if names.contains(&"90a") {
+    if names.contains(&"90a") && !is_cmakes {
         if archs.iter().all(|arch| arch.cuda().is_none()) || archs.iter().any(|arch| arch.amd().is_some()) {
             return Err(Error::usage("`90a` is ambiguous").with_hint("did you mean `sm_90a` or `gfx90a`?"));
         }
@@ -85,9 +92,12 @@ fn parse_name(name: &str) -> Result<Vec<Arch>> {
         return Ok(vec![Arch(Gpu::Amd(arch))]);
     }
     let (base, with_ptx) = name.strip_suffix("+ptx").map_or((name, false), |base| (base, true));
+    if let Some(arch) = GPUS.products.get(base) {
+        return parse_name(&name.replacen(base, arch, 1));
+    }
     let mut archs = match GPUS.cuda.generations.get(base) {
         Some(numbers) => numbers.iter().map(|&number| CudaArch { ptx: false, number, suffix: None }).collect(),
-        None => vec![parse_cuda(base).ok_or_else(|| unknown(name))?],
+        None => vec![parse_cuda(base).filter(may_exist).ok_or_else(|| unknown(name))?],
     };
     if with_ptx {
         archs.extend(archs.last().map(|&newest| CudaArch { ptx: true, ..newest }));
@@ -105,10 +115,25 @@ fn parse_cuda(name: &str) -> Option<CudaArch> {
         Some((major, minor)) if minor.trim_end_matches(['a', 'f']).len() == 1 => format!("{major}{minor}"),
         _ => code.to_owned(),
     };
-    CudaArch::from_code(&code, ptx).filter(|_| GPUS.cuda.archs.contains_key(&code))
+    CudaArch::from_code(&code, ptx).filter(|_| !name.starts_with("1."))
+}
+
+/// Whether it is known, or may be of a toolkit that is newer than the data files.
+fn may_exist(arch: &CudaArch) -> bool {
+    GPUS.cuda.archs.contains_key(&arch.code()) || LATER_NUMBERS.contains(&arch.number)
 }
 
 fn unknown(name: &str) -> Error {
+    let (base, oldest) = (name.trim_end_matches("+ptx"), GPUS.limits(crate::Backend::Cuda).oldest);
+    if GPUS.cuda.retired.iter().any(|old| old == base) || parse_cuda(base).is_some_and(|arch| arch.number < 50) {
+        return Error::usage(format!("`{name}` is too old: no CUDA from {oldest} on compiles for it"))
+            .with_hint("the oldest is sm_50, with --toolkit 12.9; leave this one out");
+    }
+    if ["all", "all-major", "common", "auto"].contains(&base) {
+        return Error::usage(format!("`{name}` is no fixed list, and a package must say what it holds")).with_hint(
+            "name the architectures, such as '8.0 8.6 9.0 10.0 12.0+PTX'; `native` is this machine's GPUs",
+        );
+    }
     let error = Error::usage(format!("unknown architecture `{name}`"));
     if name.starts_with("gfx") && name.contains(':') {
         return error.with_hint("a gfx name takes each of :xnack and :sramecc once, with + or -, as in gfx90a:xnack-");
@@ -120,7 +145,7 @@ fn unknown(name: &str) -> Error {
         false => name.to_owned(),
     };
     let cuda = GPUS.cuda.archs.keys().flat_map(|code| [format!("sm_{code}"), format!("compute_{code}")]);
-    let words = GPUS.cuda.generations.keys().chain(GPUS.hip.processors()).cloned();
+    let words = GPUS.cuda.generations.keys().chain(GPUS.products.keys()).chain(GPUS.hip.processors()).cloned();
     error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native", "cpu"].map(String::from))))
 }
 
@@ -141,6 +166,8 @@ mod tests {
             "SM80, Hopper+PTX,",
             "80-real;90-real;90-virtual",
             "80;90;compute_90",
+            "80-real;90",
+            "A100 H100+PTX gh200",
             "-gencode arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]",
             r#"--generate-code=arch=compute_80,code=\"sm_80,sm_90\" -arch=compute_90"#,
         ] {
@@ -152,6 +179,8 @@ mod tests {
     #[test]
     fn suffixes_are_kept() {
         assert_eq!(canonical("9.0a 10.0f+PTX"), "sm_90a sm_100f compute_100f");
+        assert_eq!(canonical("80-real;90a"), "sm_80 sm_90a compute_90a");
+        assert_eq!(canonical("MI300X mi250x sm_107"), "sm_107 gfx90a gfx942");
         assert_eq!(canonical("80;90a"), "sm_80 sm_90a");
         assert_eq!(canonical("gfx90a:xnack-:sramecc+ gfx11-generic"), "gfx90a:sramecc+:xnack- gfx11-generic");
     }
@@ -164,6 +193,10 @@ mod tests {
             ("942", "`gfx942`"),
             ("sm_900", "`sm_90`"),
             ("1.20", "`sm_120`"),
+            ("Kepler", "the oldest is sm_50"),
+            ("3.5+PTX", "the oldest is sm_50"),
+            ("All", "name the architectures"),
+            ("mi300z", "`mi300"),
             ("hoper", "`hopper`"),
             ("gfx90a:xnack", "gfx90a:xnack-"),
             ("-gencode arch=compute_80", "code=sm_90"),

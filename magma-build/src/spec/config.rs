@@ -129,10 +129,11 @@ impl File<'_> {
             (_, DeValue::String(text)) => vec![text.to_string()],
             // As written, so that 12.10 does not turn into 12.1.
             (_, DeValue::Float(_) | DeValue::Integer(_)) => vec![self.text[value.span()].to_owned()],
-            (Shape::Many, DeValue::Array(items)) => {
+            (Shape::List, DeValue::Array(items)) if items.is_empty() => return Err(wrong("at least one text")),
+            (Shape::Many | Shape::List, DeValue::Array(items)) => {
                 items.iter().map(|item| self.values(name, Shape::One, item)).collect::<Result<Vec<_>>>()?.concat()
             }
-            (Shape::Many, _) => return Err(wrong("text in quotes, or a list of such")),
+            (Shape::Many | Shape::List, _) => return Err(wrong("text in quotes, or a list of such")),
             (Shape::One, _) => return Err(wrong("one text in quotes, or a number")),
         })
     }

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::platform::Platform;
 use crate::spec::{Backend, Version};
 
 pub(crate) static MAGMA: LazyLock<Magma> = LazyLock::new(|| parse(include_str!("../../data/magma.toml")));
 pub(crate) static GPUS: LazyLock<Gpus> = LazyLock::new(|| parse(include_str!("../../data/gpus.toml")));
-pub(crate) static WHEELS: LazyLock<Wheels> = LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
+pub(crate) static WHEELS: LazyLock<BTreeMap<Platform, Wheels>> = LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
 pub(crate) static ROUTINES: LazyLock<Routines> = LazyLock::new(|| parse(include_str!("../../data/routines.toml")));
 
 fn parse<T: DeserializeOwned>(text: &str) -> T {
@@ -41,12 +42,15 @@ pub(crate) struct Conflict {
     pub magma_until: Version,
     pub toolkit_from: Version,
     pub works: Version,
+    /// The built-in patch with which the two go together after all.
+    pub unless_patch: Option<String>,
 }
 
 #[derive(Deserialize)]
 pub(crate) struct Gpus {
     pub cuda: Cuda,
     pub hip: Hip,
+    pub products: BTreeMap<String, String>,
 }
 
 impl Gpus {
@@ -76,6 +80,7 @@ pub(crate) struct Cuda {
     pub families_with_launch_bounds: Vec<Vec<u32>>,
     pub unused_headers: Vec<String>,
     pub generations: BTreeMap<String, Vec<u32>>,
+    pub retired: Vec<String>,
     pub archs: BTreeMap<String, ToolkitRange>,
 }
 
@@ -91,6 +96,8 @@ pub(crate) struct Hip {
     limits: Limits,
     pub compressed_from: Version,
     archs: Vec<String>,
+    /// The processors that have each feature.
+    pub features: BTreeMap<String, Vec<String>>,
     pub generic: BTreeMap<String, Vec<String>>,
 }
 
@@ -102,10 +109,11 @@ impl Hip {
 
 #[derive(Deserialize)]
 pub(crate) struct Wheels {
-    pub cuda: WheelSet,
+    pub cuda: BTreeMap<Version, WheelSet>,
     pub cmake: WheelSet,
     pub ninja: WheelSet,
-    pub mkl: WheelSet,
+    pub mkl: Option<WheelSet>,
+    pub mkl_static: Option<WheelSet>,
 }
 
 #[derive(Deserialize)]
@@ -120,6 +128,7 @@ pub(crate) struct WheelSet {
 pub(crate) struct Wheel {
     pub name: String,
     pub version: String,
+    pub tag: String,
     pub bytes: u64,
     pub sha256: String,
 }
@@ -142,7 +151,14 @@ mod tests {
         for number in cuda.families.iter().chain(cuda.generations.values()).flatten() {
             assert!(cuda.archs.contains_key(&number.to_string()), "{number}");
         }
-        assert!(WHEELS.cuda.wheels[0].version.starts_with(&cuda.provisioned.to_string()));
+        for platform in Platform::ALL {
+            assert!(WHEELS[&platform].cuda.contains_key(&cuda.provisioned));
+            for (version, set) in &WHEELS[&platform].cuda {
+                assert!(set.wheels[0].version.starts_with(&version.to_string()));
+                assert!(set.wheels.iter().all(|wheel| wheel.tag.ends_with(platform.row().cpu)));
+            }
+        }
+        assert!(GPUS.products.values().all(|name| crate::Arch::parse_list(name).is_ok()));
         assert!(ROUTINES.sets.values().all(|set| !set.is_empty()));
     }
 }

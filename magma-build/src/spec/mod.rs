@@ -28,6 +28,7 @@ pub use config::Config;
 pub use environment::Environment;
 pub use options::Options;
 pub(crate) use patch::Patch;
+pub(crate) use plain::is_plain;
 pub(crate) use resolve::resolve;
 pub(crate) use source::Source;
 pub(crate) use target::{Blas, Recipe, Shard, Toolkit};

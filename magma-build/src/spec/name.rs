@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::plain::{PLAIN_HINT, is_plain};
 use super::{Backend, Target, Version};
-use crate::platform::LINUX_64;
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
@@ -55,6 +54,6 @@ impl Target {
     }
 
     pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
-        Ok(self.out.join(LINUX_64.folder).join(self.package_name(toolkit)? + self.format.extension()))
+        Ok(self.out.join(self.platform()).join(self.package_name(toolkit)? + self.format.extension()))
     }
 }

@@ -11,6 +11,8 @@ use crate::Result;
 pub(super) enum Shape {
     One,
     Many,
+    /// A list in a file, which a second call of the setter replaces.
+    List,
     Switch,
 }
 
@@ -46,8 +48,10 @@ macro_rules! options {
 options! {
     /// Adds architectures, in any spelling that [`Arch::parse_list`](crate::Arch::parse_list) takes, or `native`.
     arch(&str) = "arch", Many;
-    /// The CUDA or ROCm to use: a version or a directory.
-    toolkit(&str) = "toolkit", One;
+    /// The CUDA or ROCm to use: a version or a directory. Several versions make one target each.
+    toolkit(&str) = "toolkit", List;
+    /// The machine that the package is for: `linux-64` or `linux-aarch64`. The default is this one's.
+    platform(&str) = "platform", One;
     /// Adds routines; only those and what they call are built. `all` is the whole library.
     routines(&str) = "routines", Many;
     /// Adds the MAGMA functions that a library, program or object file imports to the routines.
@@ -74,14 +78,16 @@ options! {
     device_flag(&str) = "device-flag", Many;
     /// Adds a flag for linking.
     link_flag(&str) = "link-flag", Many;
-    /// The BLAS and LAPACK: `openblas`, `mkl` or a library's path.
-    blas(&str) = "blas", One;
+    /// The BLAS and LAPACK: `openblas`, `mkl`, `mkl-static`, or libraries' paths with `;` between them.
+    blas(&str) = "blas", List;
     /// Whether integers have 64 bits.
     ilp64(bool) = "ilp64", Switch;
     /// Whether host code uses OpenMP.
     openmp(bool) = "openmp", Switch;
     /// Whether to build `libmagma_sparse` too.
     sparse(bool) = "sparse", Switch;
+    /// Whether to build MAGMA's Fortran modules too.
+    fortran(bool) = "fortran", Switch;
     /// The last number of the package's name.
     build_number(u32) = "build-number", One;
     /// The package's name, with any of `{backend}`, `{toolkit}`, `{variant}`, `{version}`, `{build}` and `{target}`.

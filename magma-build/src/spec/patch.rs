@@ -16,6 +16,7 @@ macro_rules! builtin {
 const BUILTIN: &[(&str, &str)] = builtin!(
     "c-headers",
     "cuda-13-clock-rate",
+    "rocm-7",
     "getrs-batched-transpose",
     "batched-solve-long-vector",
     "potrf-batched-upper",
@@ -46,8 +47,20 @@ fn header<'a>(patch: &'a str, field: &str) -> &'a str {
     patch.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(": ")).unwrap_or_default()
 }
 
-fn is_for(patch: &str, version: Version) -> bool {
-    text::items(header(patch, "Versions")).any(|listed| listed == version.to_string())
+fn lists(patch: &str, field: &str, version: Version) -> bool {
+    text::items(header(patch, field)).any(|listed| listed == version.to_string())
+}
+
+impl Patch {
+    /// Whether a built-in patch is known to fit that release.
+    pub fn is_written_for(&self, version: Version) -> bool {
+        lists(&self.text, "Versions", version)
+    }
+
+    /// The fault that a built-in patch mends.
+    pub fn reason(&self) -> &str {
+        header(&self.text, "Reason")
+    }
 }
 
 fn builtin((name, text): &(&str, &str), automatic: bool) -> Patch {
@@ -70,10 +83,10 @@ pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
     Ok(names?.into_iter().collect())
 }
 
-/// The built-in patches for the recipe's version, then the user's in the order given.
+/// The built-in patches that the recipe's version may need, then the user's in the order given.
 pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
     let version = recipe.magma_version;
-    let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && is_for(text, version));
+    let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && !lists(text, "Unneeded", version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
     for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
         let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
@@ -107,7 +120,7 @@ mod tests {
         assert_eq!(files.count(), BUILTIN.len());
         for (name, text) in BUILTIN {
             assert!(header(text, "Reason").len() > 20, "{name}");
-            assert!(crate::spec::data::MAGMA.releases.keys().any(|version| is_for(text, *version)), "{name}");
+            assert!(crate::spec::data::MAGMA.releases.keys().any(|version| lists(text, "Versions", *version)), "{name}");
             assert!(["always", "on request"].contains(&header(text, "Applied")), "{name}");
         }
     }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use super::arch_list::{self, Native};
 use super::setting::Setting;
 use super::values::{
-    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_version,
+    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_list, toolkit_version,
     with_version,
 };
 use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
 use super::{name, patch, rules};
+use crate::platform::Platform;
 use crate::spec::data::MAGMA;
 use crate::support::{digest, text};
 use crate::{Error, Result};
@@ -26,20 +27,25 @@ pub(crate) fn resolve(
     env: &Environment,
     native: Native,
 ) -> Result<Vec<Target>> {
-    if let Some(unknown) = names.iter().find(|name| config.target_names().all(|known| known != **name)) {
+    // A table with several toolkits or back ends gives targets called TABLE-…, which can be named too.
+    let is_part = |name: &str, table: &str| name.strip_prefix(table).is_some_and(|rest| rest.starts_with('-'));
+    let is_table = |name: &str| config.target_names().any(|table| table == name);
+    let mut targets = Vec::new();
+    for (table, options) in &config.targets {
+        let is_whole = names.is_empty() || names.contains(&table.as_str());
+        if is_whole || names.iter().any(|name| !is_table(name) && is_part(name, table)) {
+            let all = Layers::new(Some(table), flags.over(options), config, env).targets(native)?;
+            targets.extend(all.into_iter().filter(|target| is_whole || names.contains(&target.name())));
+        }
+    }
+    if let Some(unknown) = names.iter().find(|name| !is_table(name) && targets.iter().all(|t| t.name() != **name)) {
         let hint = match config.targets.is_empty() {
             true => format!("targets are named in {}; an architecture goes after --arch", Config::FILE_NAME),
             false => text::did_you_mean(unknown, config.target_names()),
         };
         return Err(Error::usage(format!("there is no target `{unknown}`")).with_hint(hint));
     }
-    if config.targets.is_empty() {
-        return Layers::new(None, flags.clone(), config, env).targets(native);
-    }
-    let chosen = config.targets.iter().filter(|(name, _)| names.is_empty() || names.contains(&name.as_str()));
-    let targets =
-        chosen.map(|(name, options)| Layers::new(Some(name), flags.over(options), config, env).targets(native));
-    Ok(targets.collect::<Result<Vec<_>>>()?.concat())
+    if config.targets.is_empty() { Layers::new(None, flags.clone(), config, env).targets(native) } else { Ok(targets) }
 }
 
 struct Layers<'a> {
@@ -55,7 +61,7 @@ impl<'a> Layers<'a> {
         Self { name, all: upper.over(&config.defaults), upper, env }
     }
 
-    /// One target for each back end in the architecture list.
+    /// One target for each back end in the architecture list, and each toolkit.
     fn targets(&self, native: Native) -> Result<Vec<Target>> {
         let list =
             self.upper.get("arch").cloned().or_else(|| self.env.archs()).or_else(|| self.all.get("arch").cloned());
@@ -74,7 +80,8 @@ impl<'a> Layers<'a> {
                 .with_hint("use DESIRED_CUDA and DESIRED_ROCM, or a named target for each")
                 .at(&toolkit.origin));
         }
-        let target = |&backend: &Backend| {
+        let mut targets = Vec::new();
+        for &backend in &backends {
             let vendor = backend.label().to_owned();
             let name = match self.name {
                 Some(name) if backends.len() == 1 => name.to_owned(),
@@ -83,22 +90,30 @@ impl<'a> Layers<'a> {
             };
             let archs: Vec<_> = archs.iter().filter(|arch| arch.backend() == backend).cloned().collect();
             rules::check_feature_modes(&archs).map_err(|error| error.at(&list.origin))?;
-            let target = self.target(name, backend, archs)?;
-            rules::check(&target, target.toolkit.version).map_err(|error| match self.name {
-                Some(name) => error.at(format!("target `{name}`")),
-                None => error,
-            })?;
-            Ok(target)
-        };
-        backends.iter().map(target).collect()
+            let toolkits = self.toolkits(backend.built_from())?;
+            for toolkit in &toolkits {
+                let version = toolkit.version.filter(|_| toolkits.len() > 1);
+                let name = version.map_or(name.clone(), |version| format!("{name}-{version}"));
+                let target = self.target(name, backend, archs.clone(), toolkit.clone())?;
+                rules::check(&target, target.toolkit.version).map_err(|error| match self.name {
+                    Some(name) => error.at(format!("target `{name}`")),
+                    None => error,
+                })?;
+                targets.push(target);
+            }
+        }
+        Ok(targets)
     }
 
-    fn target(&self, name: String, backend: Backend, archs: Vec<Arch>) -> Result<Target> {
+    /// The host's variables say nothing of what is in a container.
+    fn tools_env(&self) -> Environment {
+        if self.all.get("container").is_some() { Environment::default() } else { self.env.clone() }
+    }
+
+    fn target(&self, name: String, backend: Backend, archs: Vec<Arch>, toolkit: Toolkit) -> Result<Target> {
         let all = &self.all;
         let container = all.get("container").map(container).transpose()?;
-        // The host's variables say nothing of what is in a container.
-        let tools_env = if container.is_some() { &Environment::default() } else { self.env };
-        let toolkit = self.toolkit(backend.built_from(), tools_env)?;
+        let tools_env = &self.tools_env();
         let container = container.map(|name| with_version(name, toolkit.version)).transpose()?;
         let blas = all.get("blas").map_or(Ok(Blas::Open), |setting| blas(setting, tools_env))?;
         let recipe = self.recipe(backend, archs, &blas)?;
@@ -113,6 +128,7 @@ impl<'a> Layers<'a> {
             recipe,
             blas,
             cxx: tools_env.get("CXX").map(|setting| setting.text()),
+            fortran_compiler: tools_env.get("FC").map(|setting| setting.text()),
             container,
             launcher: all.get("launcher").map(|s| s.parse(|text| name_or_path(s, text))).transpose()?,
             shard: all.parse("shard", shard)?,
@@ -156,6 +172,7 @@ impl<'a> Layers<'a> {
         Ok(Recipe {
             backend,
             archs,
+            platform: all.parse("platform", str::parse)?.unwrap_or_else(Platform::host),
             magma_version: Version { patch: magma_version.patch.or(Some(0)), ..magma_version },
             routines: self.routines()?,
             static_library,
@@ -163,10 +180,12 @@ impl<'a> Layers<'a> {
             ilp64: self.on("ilp64"),
             openmp: self.on("openmp"),
             sparse: self.on("sparse"),
+            fortran: self.on("fortran"),
             blas: match blas {
                 Blas::Open => "openblas".into(),
                 Blas::Mkl { .. } => "mkl".into(),
-                Blas::Library(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                Blas::StaticMkl => "mkl-static".into(),
+                Blas::Libraries(paths) => text::join(paths.iter().filter_map(|path| Some(path.file_name()?.display())), ";"),
             },
             cxx_flags: self.flags("cxx-flag")?,
             device_flags: self.flags("device-flag")?,
@@ -197,14 +216,19 @@ impl<'a> Layers<'a> {
         Ok((!names.is_empty() && !names.contains("all")).then(|| names.into_iter().collect()))
     }
 
-    fn toolkit(&self, backend: Backend, tools_env: &Environment) -> Result<Toolkit> {
-        let home = tools_env.toolkit_home(backend);
+    fn toolkits(&self, backend: Backend) -> Result<Vec<Toolkit>> {
+        let home = self.tools_env().toolkit_home(backend);
         let folder = |setting: &Setting| setting.parse(|text| Ok((setting.path(text)?, setting.origin.clone())));
         let named = self.upper.get("toolkit").cloned().or_else(|| self.env.toolkit_version(backend));
         let named = named.or_else(|| self.all.get("toolkit").filter(|_| home.is_none()).cloned());
+        let versions = named.as_ref().map(toolkit_list).transpose()?.unwrap_or_default();
+        if !versions.is_empty() {
+            let folder = home.as_ref().map(folder).transpose()?;
+            return Ok(versions.into_iter().map(|v| Toolkit { version: Some(v), folder: folder.clone() }).collect());
+        }
         let version =
             named.as_ref().map(|setting| setting.parse(|text| toolkit_version(text, setting))).transpose()?.flatten();
         let place = named.filter(|_| version.is_none()).or(home);
-        Ok(Toolkit { version, folder: place.as_ref().map(folder).transpose()? })
+        Ok(vec![Toolkit { version, folder: place.as_ref().map(folder).transpose()? }])
     }
 }

@@ -1,7 +1,7 @@
 //! What may be combined: architectures, toolkits, releases and flags.
 
-use super::{Arch, Backend, Recipe, Source, Target, Version};
-use crate::spec::data::{GPUS, MAGMA};
+use super::{Arch, Backend, Blas, Recipe, Source, Target, Version};
+use crate::spec::data::{GPUS, MAGMA, WHEELS};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -10,6 +10,11 @@ pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
     if target.backend() == Backend::Cpu && target.recipe.sparse {
         return Err(Error::usage("the sparse library cannot be built for `cpu`, since cuSPARSE is not emulated")
             .with_hint("leave --sparse out, or build for a GPU"));
+    }
+    check_platform(target)?;
+    if target.blas == Blas::StaticMkl && target.recipe.static_library {
+        return Err(Error::usage("`mkl-static` goes inside libmagma.so, and a static library is asked for")
+            .with_hint("pass --shared alone, or --blas mkl"));
     }
     if let Some(toolkit) = toolkit {
         check_toolkit(target, toolkit.series())?;
@@ -28,6 +33,19 @@ pub(crate) fn is_pinned_release(target: &Target) -> bool {
     };
     matches!(target.source, Source::Default | Source::Upstream | Source::Debian)
         || target.sha256.as_ref().is_some_and(pinned)
+}
+
+fn check_platform(target: &Target) -> Result<()> {
+    let platform = target.recipe.platform;
+    if target.backend() == Backend::Hip && (!platform.row().has_rocm || target.is_cross()) {
+        return Err(Error::usage(format!("a ROCm package for {platform} cannot be built here"))
+            .with_hint("ROCm builds on and for linux-64; CUDA's architectures and `cpu` work for any platform"));
+    }
+    if matches!(target.blas, Blas::Mkl { .. } | Blas::StaticMkl) && WHEELS[&platform].mkl.is_none() {
+        return Err(Error::usage(format!("there is no MKL for {platform}"))
+            .with_hint("pass --blas openblas, or the path of another LAPACK, such as NVPL's"));
+    }
+    Ok(())
 }
 
 fn check_toolkit(target: &Target, toolkit: Version) -> Result<()> {
@@ -60,6 +78,12 @@ fn check_release(target: &Target, toolkit: Option<Version>) -> Result<()> {
             && magma <= conflict.magma_until
             && toolkit.is_some_and(|t| t >= conflict.toolkit_from)
     });
+    let is_applied = |name: &String| target.patches.iter().any(|patch| patch.name == format!("{name}.patch"));
+    let conflicts = conflicts.filter(|conflict| !conflict.unless_patch.as_ref().is_some_and(is_applied));
+    if let Some(patch) = conflicts.clone().find_map(|conflict| conflict.unless_patch.as_ref()) {
+        return Err(Error::usage(format!("MAGMA {magma} does not compile{pairing} without the patch {patch}"))
+            .with_hint(format!("drop --without-patch {patch}, or use an older toolkit")));
+    }
     if let Some(works) = conflicts.map(|conflict| conflict.works).max() {
         return Err(Error::usage(format!("MAGMA {magma} does not compile{pairing}"))
             .with_hint(format!("MAGMA {works} does: pass --magma-version {works}")));
@@ -96,6 +120,12 @@ fn check_source(target: &Target) -> Result<()> {
 
 /// One bundle cannot hold a processor both with a feature's mode and without.
 pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
+    for arch in archs.iter().filter_map(Arch::amd) {
+        let (name, is_known) = (&arch.processor, GPUS.hip.processors().any(|name| *name == arch.processor));
+        if let Some(feature) = arch.features.keys().find(|feature| is_known && !GPUS.hip.features[*feature].contains(name)) {
+            return Err(Error::usage(format!("{name} has no {feature} mode")).with_hint("leave the suffix out"));
+        }
+    }
     for pair in archs.windows(2) {
         if let (Some(first), Some(second)) = (pair[0].amd(), pair[1].amd())
             && first.processor == second.processor
@@ -117,7 +147,7 @@ pub(super) fn check_flag(flag: &str) -> Result<()> {
         }
         "-DMAGMA_ILP64" | "-DMKL_ILP64" => refuse("pass --ilp64, which also records the width in the headers"),
         "-fopenmp" => refuse("pass --openmp, which also tells consumers to link the OpenMP library"),
-        "-fno-pic" | "-fno-PIC" | "-fPIE" | "-fpie" => refuse("the libraries are always position-independent"),
+        "-fno-pic" | "-fno-PIC" => refuse("the libraries are always position-independent"),
         _ => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Arch, Backend, Patch, Source, Version};
+use crate::platform::Platform;
 
 /// One package to build, with every option resolved. [`Builder::targets`](crate::Builder::targets) makes them.
 #[derive(Debug, Clone)]
@@ -19,6 +20,7 @@ pub struct Target {
     pub(crate) local_inputs: Vec<PathBuf>,
     pub(crate) blas: Blas,
     pub(crate) cxx: Option<String>,
+    pub(crate) fortran_compiler: Option<String>,
     pub(crate) container: Option<String>,
     pub(crate) launcher: Option<String>,
     pub(crate) shard: Option<Shard>,
@@ -35,6 +37,8 @@ pub struct Target {
 pub(crate) struct Recipe {
     pub backend: Backend,
     pub archs: Vec<Arch>,
+    #[serde(default, skip_serializing_if = "Platform::is_default")]
+    pub platform: Platform,
     pub magma_version: Version,
     /// `None` is the whole library.
     pub routines: Option<Vec<String>>,
@@ -44,7 +48,9 @@ pub(crate) struct Recipe {
     pub ilp64: bool,
     pub openmp: bool,
     pub sparse: bool,
-    /// `openblas`, `mkl`, or the file name of the user's library.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fortran: bool,
+    /// `openblas`, `mkl`, `mkl-static`, or the file names of the user's libraries with `;` between them.
     pub blas: String,
     pub cxx_flags: Vec<String>,
     pub device_flags: Vec<String>,
@@ -79,7 +85,9 @@ pub(crate) enum Blas {
     Mkl {
         root: Option<PathBuf>,
     },
-    Library(PathBuf),
+    /// Linked into the shared library.
+    StaticMkl,
+    Libraries(Vec<PathBuf>),
 }
 
 /// Share `index` of `count`, counted from 1.
@@ -129,6 +137,15 @@ impl Target {
     /// Its architectures, sorted.
     pub fn archs(&self) -> &[Arch] {
         &self.recipe.archs
+    }
+
+    /// The platform that it is for: `linux-64` or `linux-aarch64`.
+    pub fn platform(&self) -> &'static str {
+        self.recipe.platform.row().name
+    }
+
+    pub(crate) fn is_cross(&self) -> bool {
+        self.recipe.platform != Platform::host()
     }
 
     /// The folder given as `out`.

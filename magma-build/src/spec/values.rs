@@ -51,17 +51,49 @@ pub(super) fn magma_imports(file: &Path) -> Result<Vec<String>> {
     Ok(imports)
 }
 
+/// The versions in a list of toolkits; none for one toolkit.
+pub(super) fn toolkit_list(setting: &Setting) -> Result<Vec<Version>> {
+    let text = setting.text();
+    let versions: Option<BTreeSet<_>> = text::items(&text).map(|item| toolkit_version(item, setting).ok()?).collect();
+    match versions {
+        Some(versions) if text::items(&text).count() > 1 => Ok(versions.into_iter().collect()),
+        None if setting.values.len() > 1 => Err(Error::usage("a list of toolkits takes versions only")
+            .with_hint("write it like [\"12.9\", \"13.0\"], and give a folder a target of its own")
+            .at(&setting.origin)),
+        _ => Ok(Vec::new()),
+    }
+}
+
 pub(super) fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
+    let unknown = |text: &str| {
+        Error::usage(format!("unknown BLAS `{text}`"))
+            .with_hint("give openblas, mkl, mkl-static, or the paths of the .so or .a files that hold LAPACK and BLAS")
+    };
+    let library = |text: &str| {
+        let file = PathBuf::from(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let is_library = plain::is_plain(&file) && (file.contains(".so") || file.ends_with(".a"));
+        if is_library { setting.path(text) } else { Err(unknown(text)) }
+    };
     setting.parse(|text| match text.to_lowercase().as_str() {
         "openblas" => Ok(Blas::Open),
         "mkl" => Ok(Blas::Mkl { root: env.get("MKLROOT").map(|root| root.path(&root.text())).transpose()? }),
+        "mkl-static" => Ok(Blas::StaticMkl),
         _ => {
-            let file = PathBuf::from(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if !(plain::is_plain(&file) && (file.contains(".so") || file.ends_with(".a"))) {
-                return Err(Error::usage(format!("unknown BLAS `{text}`"))
-                    .with_hint("give openblas, mkl, or the path of a .so or .a file that holds BLAS and LAPACK"));
+            // CMake and Spack write a list of libraries so, and name OpenBLAS in it twice.
+            let listed = setting.values.iter().flat_map(|value| value.split(';')).map(str::trim);
+            let mut paths: Vec<PathBuf> = Vec::new();
+            for path in listed.filter(|path| !path.is_empty()).map(library) {
+                let path = path?;
+                match paths.iter().find(|earlier| earlier.file_name() == path.file_name()) {
+                    None => paths.push(path),
+                    Some(earlier) if *earlier == path => {}
+                    Some(earlier) => {
+                        let message = format!("{} and {} have one name", earlier.display(), path.display());
+                        return Err(Error::usage(message).with_hint("give only one of them"));
+                    }
+                }
             }
-            setting.path(text).map(Blas::Library)
+            if paths.is_empty() { Err(unknown(text)) } else { Ok(Blas::Libraries(paths)) }
         }
     })
 }

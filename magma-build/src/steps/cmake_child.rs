@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::platform::LINUX_64;
+use crate::platform::Platform;
 use crate::support::runner::Tool;
 use crate::toolchain::BuildTools;
 
@@ -39,7 +39,7 @@ pub(crate) fn serve() -> Option<ExitCode> {
     arguments.next().filter(|flag| flag == FLAG)?;
     let project = arguments.next().and_then(|json| serde_json::from_slice::<Project>(json.as_encoded_bytes()).ok());
     let Some(project) = project else { return Some(ExitCode::FAILURE) };
-    let triple = format!("{}-unknown-linux-gnu", LINUX_64.cpu);
+    let triple = Platform::host().triple();
     let mut config = cmake::Config::new(&project.source);
     for (name, value) in &project.definitions {
         config.define(name, value);

@@ -8,6 +8,7 @@ pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod files;
 pub(crate) mod http;
+pub(crate) mod proxy;
 pub(crate) mod resources;
 pub(crate) mod runner;
 pub(crate) mod shell;

@@ -1,9 +1,9 @@
-//! The BLAS and LAPACK that was named, and the width of its integers. None is found by accident.
+//! The BLAS and LAPACK that was named. None is found by accident.
 
 use std::path::{Path, PathBuf};
 
 use super::wheels;
-use crate::spec::data::WHEELS;
+use crate::spec::data::{WHEELS, WheelSet};
 use crate::spec::{Blas, Target};
 use crate::support::context::Context;
 use crate::support::runner::Runner;
@@ -15,66 +15,99 @@ pub(crate) struct Lapack {
     /// As `-l` takes them.
     pub libraries: Vec<String>,
     include: Option<PathBuf>,
-    lib: Option<PathBuf>,
-    /// The name of the one file that the user chose, in `lib`.
-    file: Option<String>,
+    /// Each has a link in the build folder.
+    folders: Vec<PathBuf>,
+    /// The very files to link, if they were chosen.
+    files: Vec<PathBuf>,
     /// Why it cannot be linked here. A static library can be built all the same.
     pub missing: Option<Error>,
+}
+
+/// A library's file name as `-l` takes it.
+pub(crate) fn link_name(file: &str) -> String {
+    let short = file.strip_prefix("lib").and_then(|name| name.strip_suffix(".so").or(name.strip_suffix(".a")));
+    short.map_or(format!(":{file}"), str::to_owned)
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn folder_link(position: usize) -> String {
+    if position == 0 { "blas-lib".into() } else { format!("blas-lib-{position}") }
 }
 
 impl Lapack {
     pub(super) fn find(target: &Target, runner: &Runner, context: &Context) -> Result<Self> {
         let recipe = &target.recipe;
+        let install = |set: &Option<WheelSet>| {
+            Ok::<_, Error>(runner.inside(&wheels::install(set.as_ref().expect("the rules refuse MKL elsewhere"), context)?))
+        };
+        let interface = if recipe.ilp64 { "mkl_gf_ilp64" } else { "mkl_gf_lp64" };
+        let of_mkl = words![interface, if recipe.openmp { "mkl_gnu_thread" } else { "mkl_sequential" }, "mkl_core"];
         Ok(match &target.blas {
             Blas::Open => {
                 Self { libraries: words![if recipe.ilp64 { "openblas64" } else { "openblas" }], ..Self::default() }
             }
             Blas::Mkl { root } => {
-                let root = match root {
-                    Some(root) => root.clone(),
-                    None => runner.inside(&wheels::install(&WHEELS.mkl, context)?),
-                };
+                let root = root.clone().map_or_else(|| install(&WHEELS[&recipe.platform].mkl), Ok)?;
                 let lib = runner.first_existing([root.join("lib/intel64"), root.join("lib")])?.ok_or_else(|| {
                     Error::toolchain(format!("MKLROOT: {} has no lib folder", root.display()))
                         .with_hint("set MKLROOT to MKL's top folder, or unset it to have MKL installed")
                 })?;
-                let interface = if recipe.ilp64 { "mkl_gf_ilp64" } else { "mkl_gf_lp64" };
-                let threading = if recipe.openmp { "mkl_gnu_thread" } else { "mkl_sequential" };
-                let libraries = words![interface, threading, "mkl_core"];
-                Self { libraries, include: Some(root.join("include")), lib: Some(lib), ..Self::default() }
+                Self { libraries: of_mkl, include: Some(root.join("include")), folders: vec![lib], ..Self::default() }
             }
-            Blas::Library(path) => {
-                let file = &recipe.blas;
-                let short =
-                    file.strip_prefix("lib").and_then(|name| name.strip_suffix(".so").or(name.strip_suffix(".a")));
-                let libraries = vec![short.map_or(format!(":{file}"), str::to_owned)];
-                Self { libraries, lib: path.parent().map(Path::to_owned), file: Some(file.clone()), ..Self::default() }
+            Blas::StaticMkl => {
+                let root = install(&WHEELS[&recipe.platform].mkl_static)?;
+                let files = of_mkl.iter().map(|name| root.join(format!("lib/lib{name}.a"))).collect();
+                // It is inside the shared library, so consumers link none of it.
+                Self { include: Some(root.join("include")), folders: vec![root.join("lib")], files, ..Self::default() }
             }
+            Blas::Libraries(paths) => Self {
+                libraries: paths.iter().map(|path| link_name(&file_name(path))).collect(),
+                folders: paths.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect(),
+                files: paths.clone(),
+                ..Self::default()
+            },
         })
     }
 
     pub(super) fn links(&self) -> impl Iterator<Item = (String, PathBuf)> {
-        let folders = [("blas-include", &self.include), ("blas-lib", &self.lib)].into_iter();
-        let file = self.file.iter().zip(&self.lib).map(|(file, lib)| (file.clone(), lib.join(file)));
-        folders.filter_map(|(name, folder)| Some((name.to_owned(), folder.clone()?))).chain(file)
+        let include = self.include.iter().map(|folder| ("blas-include".to_owned(), folder.clone()));
+        let folders = self.folders.iter().enumerate().map(|(position, folder)| (folder_link(position), folder.clone()));
+        include.chain(folders).chain(self.files.iter().map(|path| (file_name(path), path.clone())))
+    }
+
+    /// The build folder's links to the folders of the libraries.
+    pub(super) fn folder_links(&self) -> impl Iterator<Item = String> {
+        (0..self.folders.len()).map(folder_link)
+    }
+
+    /// The path of a chosen file through its folder's link, since its own link has nothing beside it.
+    pub fn in_its_folder(&self, name: &str) -> Option<String> {
+        let path = self.files.iter().find(|path| path.ends_with(name))?;
+        Some(format!("{}/{name}", folder_link(self.folders.iter().position(|folder| Some(&**folder) == path.parent())?)))
     }
 
     pub(super) fn compile_flags(&self) -> Vec<String> {
         words![..self.include.iter().flat_map(|_| ["-DMAGMA_WITH_MKL", "-Iblas-include"])]
     }
 
-    /// MKL's parts call each other without saying so, so none may be dropped as unneeded.
+    /// MKL's parts call each other in a circle and without saying so, so none may be dropped as unneeded.
     pub fn link_flags(&self) -> Vec<String> {
         // A bare `-l` would prefer a shared library that lies beside a named archive.
-        let libraries = self
-            .libraries
-            .iter()
-            .map(|name| self.file.as_ref().map_or(format!("-l{name}"), |file| format!("-l:{file}")));
+        let chosen = self.files.iter().map(|path| format!("-l:{}", file_name(path)));
+        let searched = self.libraries.iter().filter(|_| self.files.is_empty()).map(|name| format!("-l{name}"));
+        // A program's own MKL must not take the place of parts of the copy inside.
+        let hidden = self.files.iter().filter(|_| self.libraries.is_empty());
         words![
-            ..self.lib.iter().map(|_| "-Lblas-lib"),
-            "-Wl,--push-state,--no-as-needed",
-            ..libraries,
-            "-Wl,--pop-state"
+            ..self.folder_links().map(|link| format!("-L{link}")),
+            ..hidden.map(|path| format!("-Wl,--exclude-libs={}", file_name(path))),
+            "-Wl,--push-state,--no-as-needed,--start-group",
+            ..chosen,
+            ..searched,
+            "-Wl,--end-group,--pop-state",
+            ..self.libraries.is_empty().then_some("-ldl")
         ]
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::wheels;
+use crate::platform::Platform;
 use crate::spec::Version;
 use crate::spec::data::{WHEELS, WheelSet};
 use crate::support::cache::Cache;
@@ -46,16 +47,16 @@ impl BuildTools {
             })
         };
         // An older Ninja serves where no newer one can be had, without sharing jobs between targets.
-        let ninja = get("ninja", &WHEELS.ninja, JOBSERVER_NINJA)
-            .or_else(|error| find("ninja", &WHEELS.ninja, OLDEST_NINJA, runner, &context.cache)?.ok_or(error))?;
-        Ok(Self { cmake: get("cmake", &WHEELS.cmake, OLDEST_CMAKE)?, ninja })
+        let ninja = get("ninja", &WHEELS[&Platform::host()].ninja, JOBSERVER_NINJA)
+            .or_else(|error| find("ninja", &WHEELS[&Platform::host()].ninja, OLDEST_NINJA, runner, &context.cache)?.ok_or(error))?;
+        Ok(Self { cmake: get("cmake", &WHEELS[&Platform::host()].cmake, OLDEST_CMAKE)?, ninja })
     }
 
     /// CMake and Ninja as far as they are there already.
     pub fn survey(runner: &Runner, cache: &Cache) -> Result<[(&'static str, Option<BuildTool>); 2]> {
         Ok([
-            ("cmake", find("cmake", &WHEELS.cmake, OLDEST_CMAKE, runner, cache)?),
-            ("ninja", find("ninja", &WHEELS.ninja, OLDEST_NINJA, runner, cache)?),
+            ("cmake", find("cmake", &WHEELS[&Platform::host()].cmake, OLDEST_CMAKE, runner, cache)?),
+            ("ninja", find("ninja", &WHEELS[&Platform::host()].ninja, OLDEST_NINJA, runner, cache)?),
         ])
     }
 

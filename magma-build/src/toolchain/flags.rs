@@ -14,13 +14,18 @@ impl Toolchain<'_> {
         words!["config", ..of_magma.iter().map(|folder| format!("src/{folder}"))]
     }
 
+    fn macros(&self) -> Vec<String> {
+        self.vendor.macros(self.toolkit.version, self.target.recipe.magma_version)
+    }
+
     /// What every compiler gets. The optimisation level is that of MAGMA's Release build.
     pub(super) fn common_flags(&self, sparse: bool) -> Vec<String> {
         let macros =
-            words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.vendor.macros(self.toolkit.version)];
+            words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.macros()];
         // Naming the system's own folder would change the order in which it is searched.
-        let toolkit = (self.toolkit.include != *"/usr/include").then_some("toolkit-include");
-        let folders = words![..self.include_folders(sparse), ..toolkit];
+        let toolkit = (self.toolkit.layout.include != *"/usr/include").then_some("toolkit-include");
+        let math = self.toolkit.layout.math_include.iter().map(|_| "toolkit-math-include");
+        let folders = words![..self.include_folders(sparse), ..toolkit, ..math];
         words![
             "-O3",
             ..macros.iter().map(|name| format!("-D{name}")),
@@ -43,26 +48,33 @@ impl Toolchain<'_> {
             ..self.lapack.compile_flags(),
             ..recipe.openmp.then_some("-fopenmp"),
             ..&recipe.cxx_flags,
-            ..self.keep_api_visible(&recipe.cxx_flags, &[])
+            ..self.overrides(&recipe.cxx_flags, &[])
         ]
     }
 
-    /// The build folder comes first: it has a link to the very file that `--blas` names.
+    /// The build folder comes first: it has links to the very files that `--blas` names.
     pub fn library_folders(&self) -> [&'static str; 2] {
         ["-L.", "-Ltoolkit-lib"]
     }
 
-    /// MAGMA marks nothing for export, so a packager's `-fvisibility=hidden` would leave a shared library empty.
-    fn keep_api_visible(&self, users: &[String], prefix: &[&str]) -> Vec<String> {
-        let is_hidden = self.target.recipe.shared && users.iter().any(|flag| flag.contains("-fvisibility="));
-        if is_hidden { words![..prefix, "-fvisibility=default"] } else { Vec::new() }
+    /// Undoes those of a packager's flags that would spoil a library. `prefix` hands a flag to the host side.
+    fn overrides(&self, users: &[String], prefix: &[&str]) -> Vec<String> {
+        let has = |parts: &[&str]| users.iter().any(|flag| parts.iter().any(|part| flag.contains(part)));
+        let all = [
+            // MAGMA marks nothing for export, so a shared library would be empty.
+            (self.target.recipe.shared && has(&["-fvisibility="]), "-fvisibility=default"),
+            // An object would hold one compiler's own bytecode, which neither the audit nor a consumer can read.
+            (has(&["-flto"]), "-fno-lto"),
+            (has(&["-fPIE", "-fpie"]), "-fPIC"),
+        ];
+        all.into_iter().filter(|(is_needed, _)| *is_needed).flat_map(|(_, flag)| words![..prefix, flag]).collect()
     }
 
     /// The driver of the compiler for kernel files.
     pub fn device_compiler(&self) -> String {
         match self.target.backend() {
             Backend::Cpu => self.cxx(),
-            _ => format!("toolkit/bin/{}", self.vendor.facts().compiler),
+            _ => format!("toolkit/bin/{}", self.toolkit.compiler),
         }
     }
 
@@ -70,6 +82,6 @@ impl Toolchain<'_> {
         let flags =
             self.vendor.device_flags(&words![self.cxx(), ..self.exact_paths()], source, self.common_flags(sparse));
         let users = &self.target.recipe.device_flags;
-        words![..flags, ..users, ..self.keep_api_visible(users, self.vendor.facts().host_flag.as_slice())]
+        words![..flags, ..users, ..self.overrides(users, self.vendor.facts().host_flag.as_slice())]
     }
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::blas::Lapack;
 use super::{HostCompiler, Installation, Toolchain, host, toolkit, vendor};
-use crate::platform::LINUX_64;
-use crate::spec::{Blas, Target, rules};
+use crate::spec::{Target, rules};
 use crate::support::cache::Area;
 use crate::support::context::Context;
 use crate::support::runner::{Output, Runner, Tool};
@@ -35,10 +34,12 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
     let mut versions_tried = Vec::new();
     for compiler in compilers {
         let Ok(version) = compiler.version(&toolchain.runner) else { continue };
-        if versions_tried.contains(&version) {
+        // A cross compiler can have the same version as the native one.
+        let identity = (version.clone(), compiler.triple(&toolchain.runner));
+        if versions_tried.contains(&identity) {
             continue;
         }
-        versions_tried.push(version.clone());
+        versions_tried.push(identity);
         toolchain.host = compiler.clone();
         match (attempt(toolchain, version, folder, context), first_failure.take()) {
             (Ok(()), None) => return toolchain.check_lapack(folder, context),
@@ -50,6 +51,8 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
                 return toolchain.check_lapack(folder, context);
             }
             (Err(error), _) if error.kind() != ErrorKind::Toolchain => return Err(error),
+            // That the toolkit refuses a compiler outright says less than what went wrong with one that it takes.
+            (Err(error), Some(earlier)) if is_refusal(&earlier) && !is_refusal(&error) => first_failure = Some(error),
             (Err(error), earlier) => first_failure = earlier.or(Some(error)),
         }
     }
@@ -57,22 +60,32 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
     Err(first_failure.unwrap_or_else(|| Error::toolchain("no C++ compiler runs").with_hint("install g++")))
 }
 
+fn is_refusal(error: &Error) -> bool {
+    ["unsupported GNU version", "unsupported clang version", " compiles for "].iter().any(|words| error.to_string().contains(words))
+}
+
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
-    let triple = toolchain.runner.answer(&Tool::new(toolchain.cxx()).arg("-dumpmachine"))?.unwrap_or_default();
-    if !triple.is_empty() && !triple.starts_with(LINUX_64.cpu) {
-        let (cxx, triple) = (toolchain.cxx(), triple.trim());
-        return Err(Error::toolchain(format!("{cxx} compiles for {triple}, and packages are for {}", LINUX_64.folder))
-            .with_hint(format!("set CXX to a compiler for {}", LINUX_64.cpu)));
+    let (triple, platform) = (toolchain.host.triple(&toolchain.runner), toolchain.target.recipe.platform);
+    if !triple.is_empty() && !triple.starts_with(platform.row().cpu) {
+        return Err(Error::toolchain(format!("{} compiles for {triple}, and the package is for {platform}", toolchain.cxx()))
+            .with_hint(format!("set CXX to a compiler for {}, or choose another --platform", platform.row().cpu)));
     }
-    let binutils = toolchain.runner.require(&Tool::new("objcopy").arg("--version"), "objcopy")?;
+    let is_prefixed = toolchain.target.is_cross() && !toolchain.runner.which(&[format!("{triple}-objcopy")])?.is_empty();
+    toolchain.binutils_prefix = if is_prefixed { format!("{triple}-") } else { String::new() };
+    let first_line = |tool: &str| {
+        let banner = toolchain.runner.require(&Tool::new(tool).arg("--version"), tool)?;
+        Ok::<_, Error>(banner.lines().next().unwrap_or_default().to_owned())
+    };
+    let (binutils, fortran) = (first_line(&toolchain.binutil("objcopy"))?, toolchain.fortran.as_deref().map(first_line).transpose()?);
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));
     toolchain.versions = [
-        (toolchain.vendor.facts().compiler.to_owned(), crate::support::text::join(banner, "; ")),
+        (toolchain.toolkit.compiler.to_owned(), crate::support::text::join(banner, "; ")),
         ("c++".to_owned(), host_version),
-        ("binutils".to_owned(), binutils.lines().next().unwrap_or_default().to_owned()),
+        ("binutils".to_owned(), binutils),
     ]
     .into();
+    toolchain.versions.extend(fortran.map(|version| ("fortran".to_owned(), version)));
     let kernel = words![
         toolchain.device_compiler(),
         ..toolchain.device_flags(KERNEL, false),
@@ -120,77 +133,40 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
 }
 
 impl<'a> Toolchain<'a> {
-    /// `toolkit` is what `locate` found; with none, CUDA is installed.
+    /// Refuses what needs no download to be refused, and gives the host compilers to try. `toolkit` is what `locate` found.
+    pub fn check(target: &Target, toolkit: Option<&Installation>, runner: &Runner) -> Result<Vec<HostCompiler>> {
+        if let Some(toolkit) = toolkit {
+            vendor(target.backend()).check_archs(target, toolkit, runner)?;
+            toolkit::cross_wheels(target, toolkit)?;
+        }
+        host::fortran(target, runner)?;
+        host::candidates(target, runner)
+    }
+
+    /// With no `toolkit`, CUDA is installed.
     pub fn prepare(
         target: &'a Target,
         toolkit: Option<Installation>,
+        compilers: &[HostCompiler],
         runner: Runner,
         context: &Context,
     ) -> Result<Self> {
         let vendor = vendor(target.backend());
-        // The host compiler first: it takes no time to miss, and the toolkit takes a download.
-        let compilers = host::candidates(target.cxx.as_deref(), &runner)?;
         let toolkit = match toolkit {
             Some(toolkit) => toolkit,
-            None => toolkit::provision(target.backend(), &target.toolkit, &runner, context)?,
+            None => {
+                let installed = toolkit::provision(target, &runner, context)?;
+                vendor.check_archs(target, &installed, &runner)?;
+                installed
+            }
         };
         rules::check(target, Some(toolkit.version))?;
-        vendor.check_archs(target, &toolkit, &runner)?;
+        let toolkit = toolkit::complete(target, toolkit, &runner, context)?;
         let lapack = Lapack::find(target, &runner, context)?;
-        let (host, versions) = (compilers[0].clone(), Default::default());
-        let mut toolchain = Self { target, runner, vendor, toolkit, host, lapack, versions };
-        prove(&mut toolchain, &compilers, context)?;
+        let (host, fortran) = (compilers[0].clone(), host::fortran(target, &runner)?);
+        let (binutils_prefix, versions) = Default::default();
+        let mut toolchain = Self { target, runner, vendor, toolkit, host, binutils_prefix, fortran, lapack, versions };
+        prove(&mut toolchain, compilers, context)?;
         Ok(toolchain)
-    }
-
-    /// Asks the library itself how wide its integers are. Where nothing will be linked with it and
-    /// nobody named it, it is not looked for.
-    fn check_lapack(&mut self, folder: &Path, context: &Context) -> Result<()> {
-        let recipe = &self.target.recipe;
-        let was_named = self.target.blas != Blas::Open;
-        if !recipe.shared && !was_named {
-            return Ok(());
-        }
-        files::write(&folder.join("lapack.cpp"), include_str!("../../templates/probe/lapack.cpp"))?;
-        let openmp = recipe.openmp.then_some("-fopenmp");
-        let link = words![
-            self.cxx(),
-            "lapack.cpp",
-            "-o",
-            "lapack",
-            ..openmp,
-            ..self.lapack.link_flags(),
-            ..&recipe.link_flags
-        ];
-        let mut output = self.run_in(folder, &words![..link, "-Wl,-rpath,$ORIGIN/blas-lib"])?;
-        if output.status.success() {
-            output = self.run_in(folder, &words!["./lapack"])?;
-        }
-        context.cancel.check()?;
-        let (name, wanted) = (&recipe.blas, recipe.integer_bits());
-        match output.stdout.trim().parse::<u32>() {
-            Ok(found) if found == wanted => Ok(()),
-            Ok(found) => Err(Error::toolchain(format!(
-                "{name} has {found}-bit integers, and MAGMA would have {wanted}-bit ones"
-            ))
-            .with_hint(format!(
-                "{} --ilp64, or name another library with --blas",
-                if recipe.ilp64 { "drop" } else { "pass" }
-            ))),
-            Err(_) => {
-                let package = if recipe.ilp64 { "libopenblas64-dev" } else { "libopenblas-dev" };
-                let error =
-                    Error::toolchain(format!("cannot use {name} {}: {}", self.runner.place(), output.complaint()))
-                        .with_hint(format!(
-                            "install {package}, or pass --blas mkl or --blas with a LAPACK library's path"
-                        ));
-                // A few routines need no LAPACK, which only their objects can show.
-                if was_named || recipe.routines.is_none() {
-                    return Err(error);
-                }
-                self.lapack.missing = Some(error);
-                Ok(())
-            }
-        }
     }
 }

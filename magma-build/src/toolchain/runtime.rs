@@ -2,34 +2,68 @@
 
 use std::path::{Path, PathBuf};
 
-use super::toolkit::LIB_FOLDERS;
-use super::{vendor, wheels};
+use super::{layout, toolkit, vendor, wheels};
+use crate::platform::Platform;
 use crate::spec::data::WHEELS;
+use crate::spec::{Backend, Version};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
-use crate::{Backend, Result};
+use crate::Result;
 
-/// The folder under `root` that holds the runtime of a toolkit's major version.
-pub(crate) fn runtime_in(backend: Backend, major: u32, root: &Path) -> Option<PathBuf> {
-    let runtime = format!("lib{}.so.{major}", vendor(backend).facts().runtime);
-    LIB_FOLDERS.iter().map(|folder| root.join(folder)).find(|folder| folder.join(&runtime).is_file())
+/// What a package needs of a toolkit when it runs.
+pub(crate) struct Runtime {
+    backend: Backend,
+    version: Version,
+    /// The soname of the toolkit's runtime library.
+    pub file: String,
 }
 
-/// Like [`runtime_in`], for `first` and then each place where a build would look. Downloads nothing.
-pub(crate) fn find_runtime(
-    backend: Backend,
-    major: u32,
-    first: Option<PathBuf>,
-    context: &Context,
-) -> Result<Option<PathBuf>> {
-    let roots = first.into_iter().chain(vendor(backend).likely_roots(&context.host())?);
-    let roots =
-        roots.chain([vendor(backend).facts().usual_root.into()]).chain(wheels::installed(&WHEELS.cuda, &context.cache));
-    Ok(roots.into_iter().find_map(|root| runtime_in(backend, major, &root)))
+/// A toolkit that has it.
+pub(crate) struct Provider {
+    pub root: PathBuf,
+    /// The runtime's folder, and then any others with the toolkit's libraries.
+    pub folders: Vec<PathBuf>,
+}
+
+impl Runtime {
+    /// `loaded` are the package's sonames. The runtime's number need not be the toolkit's: ROCm 10 keeps 7.
+    pub fn new(backend: Backend, version: Version, loaded: &[String]) -> Self {
+        let stem = format!("lib{}.so.", vendor(backend).facts().runtime);
+        let file = loaded.iter().find(|name| name.starts_with(&stem)).cloned();
+        Self { backend, version, file: file.unwrap_or_else(|| format!("{stem}{}", version.major)) }
+    }
+
+    pub fn within(&self, folder: &Path) -> Option<Provider> {
+        let holds = |folder: &Path, name: &str| {
+            let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            files.any(|file| file.file_name().to_string_lossy().starts_with(&format!("lib{name}.so.")))
+        };
+        layout::inner_roots(folder).into_iter().find_map(|root| {
+            let all = layout::library_folders(&root, self.version, Platform::host());
+            let mut folders = vec![all.iter().find(|folder| folder.join(&self.file).is_file())?.clone()];
+            for name in vendor(self.backend).facts().libraries {
+                if !folders.iter().any(|folder| holds(folder, name)) {
+                    folders.extend(all.iter().find(|folder| holds(folder, name)).cloned());
+                }
+            }
+            Some(Provider { root, folders })
+        })
+    }
+
+    /// Like [`within`](Self::within), for `first` and then each place where a build would look. Downloads nothing.
+    pub fn find(&self, first: Option<PathBuf>, context: &Context) -> Result<Option<Provider>> {
+        let vendor = vendor(self.backend);
+        let own = toolkit::wheels_of(self.backend, self.version, Platform::host());
+        let sets = own.into_iter().chain(WHEELS[&Platform::host()].cuda.values().rev());
+        let cached = sets.filter_map(|set| wheels::installed(set, &context.cache));
+        let roots = first.into_iter().chain(vendor.likely_roots(&context.host())?);
+        Ok(roots.chain([vendor.facts().usual_root.into()]).chain(cached).find_map(|root| self.within(&root)))
+    }
 }
 
 /// The library folder of the MKL in `root`, or else of the one in the cache.
 pub(crate) fn mkl_folder(root: Option<&str>, cache: &Cache) -> Option<PathBuf> {
-    let root = root.map(PathBuf::from).or_else(|| wheels::installed(&WHEELS.mkl, cache))?;
+    let cached = || wheels::installed(WHEELS[&Platform::host()].mkl.as_ref()?, cache);
+    let root = root.map(PathBuf::from).or_else(cached)?;
     [root.join("lib/intel64"), root.join("lib")].into_iter().find(|folder| folder.is_dir())
 }

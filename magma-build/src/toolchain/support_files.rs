@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Toolchain, vendor};
+use super::{Runtime, Toolchain, vendor};
 use crate::Result;
 use crate::spec::{Backend, Recipe, Version};
+use crate::support::shell::words;
 use crate::support::{files, text};
 
 /// Stands where the device code will go, so that a kernel file's host object needs none of it.
@@ -21,14 +22,9 @@ impl Toolchain<'_> {
     /// The build folder's links to the tools, through which every command can use relative paths.
     pub fn links(&self) -> Vec<(String, PathBuf)> {
         let toolkit = &self.toolkit;
-        let links = [("toolkit", &toolkit.root), ("toolkit-include", &toolkit.include), ("toolkit-lib", &toolkit.lib)];
-        let llvm = toolkit.llvm.iter().map(|folder| ("toolkit-llvm", folder));
-        links
-            .into_iter()
-            .chain(llvm)
-            .map(|(name, path)| (name.to_owned(), path.clone()))
-            .chain(self.lapack.links())
-            .collect()
+        let llvm = toolkit.llvm.iter().map(|folder| ("toolkit-llvm".to_owned(), folder.clone()));
+        let root = [("toolkit".to_owned(), toolkit.root.clone())];
+        root.into_iter().chain(toolkit.layout.links()).chain(llvm).chain(self.lapack.links()).collect()
     }
 
     /// Makes the links, and the generated files. None of those depends on the architecture list.
@@ -48,8 +44,8 @@ impl Toolchain<'_> {
         ("config/magma_config.h", definitions(recipe, archs))
     }
 
-    /// The `magma_config.h` that consumers get.
-    pub fn installed_config_header(&self) -> String {
+    /// The `magma_config.h` that consumers get, who then need no flags. `loaded` are the library's sonames.
+    pub fn installed_config_header(&self, loaded: &[String]) -> String {
         let recipe = &self.target.recipe;
         let archs = self
             .vendor
@@ -59,7 +55,13 @@ impl Toolchain<'_> {
         let build =
             format!("#define MAGMA_BUILD_INTEGER_BITS {bits}\n#define MAGMA_BUILD_TOOLKIT_VERSION \"{toolkit}\"\n");
         let emulated = if recipe.backend == Backend::Cpu { "#define MAGMA_BUILD_CPU\n" } else { "" };
-        definitions(recipe, &(archs.unwrap_or_default() + &build + emulated))
+        let runtime = Runtime::new(recipe.backend, toolkit, loaded).file;
+        let runtime = format!("#define MAGMA_BUILD_RUNTIME \"{runtime}\"\n");
+        let wanted = self.vendor.macros(self.toolkit.version, recipe.magma_version).into_iter();
+        let wanted = words![..self.vendor.facts().header_macros, ..wanted.filter(|name| !name.contains('='))];
+        let wanted = text::join(wanted.iter().map(|name| format!("#ifndef {name}\n#define {name} 1\n#endif\n")), "");
+        let mangling = "#if !defined(ADD_) && !defined(NOCHANGE) && !defined(UPCASE)\n#define ADD_ 1\n#endif\n";
+        definitions(recipe, &(archs.unwrap_or_default() + &build + &runtime + emulated + &wanted + mangling))
     }
 
     /// The source that defines what the build's `magma_config.h` declares, if that is anything.

@@ -1,18 +1,18 @@
 //! Finding an installed CUDA or ROCm, and installing CUDA where there is none.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::layout::{self, Layout};
 use super::vendor::{Installation, Vendor};
 use super::{cpu, cuda, hip, wheels};
-use crate::spec::{Backend, Toolkit, Version};
+use crate::platform::Platform;
+use crate::spec::data::{GPUS, WHEELS, WheelSet};
+use crate::spec::{Backend, Target, Version};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
 use crate::support::runner::{Runner, Tool};
 use crate::support::text;
 use crate::{Error, Result};
-
-const INCLUDE_FOLDERS: [&str; 2] = ["targets/x86_64-linux/include", "include"];
-pub(super) const LIB_FOLDERS: [&str; 4] = ["targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"];
 
 pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
     match backend {
@@ -22,34 +22,32 @@ pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
     }
 }
 
-fn provisionable(backend: Backend) -> Option<Version> {
-    vendor(backend).downloadable().map(|(version, _)| version)
+/// The wheels of a toolkit's version, if it has any.
+pub(super) fn wheels_of(backend: Backend, version: Version, platform: Platform) -> Option<&'static WheelSet> {
+    WHEELS[&platform].cuda.get(&version.series()).filter(|_| backend.built_from() == Backend::Cuda)
+}
+
+/// The toolkit that is installed for `target` where there is none.
+fn downloadable(target: &Target) -> Option<&'static WheelSet> {
+    wheels_of(target.backend(), target.toolkit.version.unwrap_or(GPUS.cuda.provisioned), Platform::host())
 }
 
 /// The toolkit to use, or nothing if one can be installed that is as wanted. Downloads nothing.
-pub(crate) fn locate(
-    backend: Backend,
-    wanted: &Toolkit,
-    runner: &Runner,
-    cache: &Cache,
-) -> Result<Option<Installation>> {
+pub(crate) fn locate(target: &Target, runner: &Runner, cache: &Cache) -> Result<Option<Installation>> {
+    let (backend, wanted) = (target.backend(), &target.toolkit);
     let (name, facts) = (backend.toolkit(), vendor(backend).facts());
     if let (Some((root, chosen_by)), None) = (&wanted.folder, wanted.version) {
-        return examine(backend, root, runner)?.map(Some).ok_or_else(|| {
-            Error::toolchain(format!(
-                "{chosen_by}: {} has no working bin/{} {}",
-                root.display(),
-                facts.compiler,
-                runner.place()
-            ))
-            .with_hint(format!("name the top folder of a {name} installation, or none"))
+        return examine(target, root, runner)?.map(Some).ok_or_else(|| {
+            let compilers = facts.compilers.join(" or bin/");
+            Error::toolchain(format!("{chosen_by}: {} has no working bin/{compilers} {}", root.display(), runner.place()))
+                .with_hint(format!("name the top folder of a {name} installation, or none"))
         });
     }
-    let provisioned = vendor(backend).downloadable().and_then(|(_, set)| wheels::installed(set, cache));
+    let provisioned = downloadable(target).and_then(|set| wheels::installed(set, cache));
     let roots = wanted.folder.iter().map(|(root, _)| root.clone()).chain(vendor(backend).likely_roots(runner)?);
     let mut others = Vec::new();
     for root in roots.chain(provisioned.map(|root| runner.inside(&root))) {
-        match examine(backend, &root, runner)? {
+        match examine(target, &root, runner)? {
             Some(found) if wanted.version.is_none_or(|version| version == found.version.series()) => {
                 return Ok(Some(found));
             }
@@ -57,47 +55,67 @@ pub(crate) fn locate(
             None => {}
         }
     }
-    if provisionable(backend).is_some_and(|offered| wanted.version.is_none_or(|version| version == offered)) {
+    if downloadable(target).is_some() {
         return Ok(None);
     }
     let version = wanted.version.map(|version| format!(" {version}")).unwrap_or_default();
     let others = if others.is_empty() { String::new() } else { format!(": {}", text::join(others, "; ")) };
-    Err(Error::toolchain(format!("no {name}{version} was found {}{others}", runner.place()))
-        .with_hint(facts.how_to_get))
+    let hint = text::fill(facts.how_to_get, &[("VERSIONS", &downloadable_versions(Platform::host()))]);
+    Err(Error::toolchain(format!("no {name}{version} was found {}{others}", runner.place())).with_hint(hint))
 }
 
-pub(crate) fn provision(
-    backend: Backend,
-    wanted: &Toolkit,
-    runner: &Runner,
-    context: &Context,
-) -> Result<Installation> {
-    if let Some((_, set)) = vendor(backend).downloadable() {
-        wheels::install(set, context)?;
-    }
-    locate(backend, wanted, runner, &context.cache)?.ok_or_else(|| {
+fn downloadable_versions(platform: Platform) -> String {
+    text::join(WHEELS[&platform].cuda.keys(), ", ")
+}
+
+pub(crate) fn provision(target: &Target, runner: &Runner, context: &Context) -> Result<Installation> {
+    downloadable(target).map(|set| wheels::install(set, context)).transpose()?;
+    locate(target, runner, &context.cache)?.ok_or_else(|| {
         Error::toolchain(format!("the nvcc that was installed does not run {}", runner.place()))
-            .with_hint("it needs x86-64 Linux with glibc; or install CUDA yourself and pass --toolkit")
+            .with_hint(format!("it needs {} with glibc; or install CUDA yourself and pass --toolkit", Platform::host()))
     })
 }
 
-fn examine(backend: Backend, root: &Path, runner: &Runner) -> Result<Option<Installation>> {
-    let (vendor, facts) = (vendor(backend), vendor(backend).facts());
-    let Some(banner) = runner.answer(&Tool::new(root.join("bin").join(facts.compiler)).arg("--version"))? else {
+/// The wheels that hold the libraries which a toolkit lacks for another platform, if it lacks them.
+pub(super) fn cross_wheels(target: &Target, toolkit: &Installation) -> Result<Option<&'static WheelSet>> {
+    let (platform, version) = (target.recipe.platform, toolkit.version.series());
+    if !target.is_cross() || toolkit.layout.libraries.len() == vendor(target.backend()).facts().libraries.len() {
+        return Ok(None);
+    }
+    wheels_of(target.backend(), version, platform).map(Some).ok_or_else(|| {
+        Error::toolchain(format!("CUDA {version} in {} has no libraries for {platform}", toolkit.root.display()))
+            .with_hint(format!(
+                "install its cross packages, which fill targets/{}; or give --toolkit one of {}",
+                platform.row().cuda_target,
+                downloadable_versions(platform)
+            ))
+    })
+}
+
+/// Gives a toolkit the libraries of the target's platform.
+pub(super) fn complete(target: &Target, toolkit: Installation, runner: &Runner, context: &Context) -> Result<Installation> {
+    let Some(set) = cross_wheels(target, &toolkit)? else { return Ok(toolkit) };
+    let lib = runner.inside(&wheels::install(set, context)?).join("lib");
+    let layout = toolkit.layout.with_libraries_in(&[lib], vendor(target.backend()).facts().libraries, runner)?;
+    Ok(Installation { layout, ..toolkit })
+}
+
+fn examine(target: &Target, folder: &Path, runner: &Runner) -> Result<Option<Installation>> {
+    let vendor = vendor(target.backend());
+    let facts = vendor.facts();
+    let drivers = |root: PathBuf| facts.compilers.iter().map(move |name| root.join("bin").join(name));
+    let Some(driver) = runner.first_existing(layout::inner_roots(folder).into_iter().flat_map(drivers))? else {
         return Ok(None);
     };
+    let root = driver.ancestors().nth(2).unwrap_or(folder);
+    let Some(banner) = runner.answer(&Tool::new(&driver).arg("--version"))? else { return Ok(None) };
     let Some(version) = vendor.version(root, &banner, runner)? else { return Ok(None) };
-    let runtime = format!("lib{}.so", facts.runtime);
-    let lib = runner.first_existing(LIB_FOLDERS.map(|folder| root.join(folder).join(&runtime)))?;
     Ok(Some(Installation {
         root: root.to_owned(),
-        // What is missing from these is for the probe to report, in the compiler's words.
-        include: runner
-            .first_existing(INCLUDE_FOLDERS.map(|folder| root.join(folder)))?
-            .unwrap_or_else(|| root.join("include")),
-        lib: lib.and_then(|file| file.parent().map(Path::to_owned)).unwrap_or_else(|| root.join("lib")),
+        compiler: facts.compilers.iter().find(|name| driver.ends_with(name)).expect("it was made from one"),
+        layout: Layout::find(root, version, target.recipe.platform, facts.libraries, runner)?,
         version,
         banner,
-        llvm: vendor.llvm(root, runner)?,
+        llvm: vendor.llvm(&driver, runner)?,
     }))
 }

@@ -20,6 +20,10 @@ pub(crate) struct Toolchain<'a> {
     pub vendor: &'static dyn Vendor,
     pub toolkit: Installation,
     pub host: HostCompiler,
+    /// What the names of the host compiler's binutils start with.
+    pub binutils_prefix: String,
+    /// The Fortran compiler, where the modules are built.
+    pub fortran: Option<String>,
     pub lapack: Lapack,
     /// Each tool's version, for the manifest.
     pub versions: BTreeMap<String, String>,
@@ -41,6 +45,10 @@ impl Toolchain<'_> {
 
     pub fn host_is_gcc(&self) -> bool {
         self.versions.get("c++").is_some_and(|version| version.starts_with("gcc ("))
+    }
+
+    pub fn binutil(&self, name: &str) -> String {
+        format!("{}{name}", self.binutils_prefix)
     }
 
     pub fn cxx(&self) -> String {

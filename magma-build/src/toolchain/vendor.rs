@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::layout::Layout;
 use crate::Result;
-use crate::spec::data::WheelSet;
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
 
@@ -11,8 +11,9 @@ use crate::support::runner::{Runner, Tool};
 #[derive(Debug, Clone)]
 pub(crate) struct Installation {
     pub root: PathBuf,
-    pub include: PathBuf,
-    pub lib: PathBuf,
+    /// The compiler driver, in `bin`.
+    pub compiler: &'static str,
+    pub layout: Layout,
     /// What the compiler says that it is, never what it was asked to be.
     pub version: Version,
     /// What the compiler's `--version` prints.
@@ -23,8 +24,8 @@ pub(crate) struct Installation {
 
 /// The names and places that one GPU vendor's toolkit uses.
 pub(crate) struct Facts {
-    /// The compiler driver, in the toolkit's `bin`.
-    pub compiler: &'static str,
+    /// The compiler drivers that the toolkit's `bin` may have, the preferred one first.
+    pub compilers: &'static [&'static str],
     /// The driver's flag that hands the next one to the host side, if it has two sides.
     pub host_flag: Option<&'static str>,
     /// MAGMA's generated list of sources.
@@ -38,13 +39,14 @@ pub(crate) struct Facts {
     pub header_macros: &'static [&'static str],
     /// The toolkit's runtime library, as `-l` takes it.
     pub runtime: &'static str,
-    /// The libraries of the toolkit that MAGMA is linked with.
+    /// The libraries of the toolkit that MAGMA is linked with, the runtime first.
     pub libraries: &'static [&'static str],
     /// Where the vendor's installer puts the toolkit, and its library folder there.
     pub usual_root: &'static str,
     pub usual_lib: &'static str,
     /// Where PyTorch looks for MAGMA, with `{toolkit}` for the toolkit's version.
     pub pytorch_home: Option<&'static str>,
+    /// With `@VERSIONS@` for those that can be downloaded.
     pub how_to_get: &'static str,
 }
 
@@ -64,19 +66,14 @@ pub(super) const PROBE_KERNEL: &str = include_str!("../../templates/probe/kernel
 pub(crate) trait Vendor: Sync {
     fn facts(&self) -> &'static Facts;
 
-    /// The toolkit that is installed where there is none, if one can be.
-    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
-        None
-    }
-
     /// Folders that may hold a toolkit, likeliest first.
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>>;
 
     /// The version that the compiler in `root` is really of, given what `--version` printed.
     fn version(&self, root: &Path, banner: &str, runner: &Runner) -> Result<Option<Version>>;
 
-    /// The folder of the LLVM tools that the compiler in `root` uses.
-    fn llvm(&self, _root: &Path, _runner: &Runner) -> Result<Option<PathBuf>> {
+    /// The folder of the LLVM tools that the driver uses.
+    fn llvm(&self, _driver: &Path, _runner: &Runner) -> Result<Option<PathBuf>> {
         Ok(None)
     }
 
@@ -86,7 +83,7 @@ pub(crate) trait Vendor: Sync {
     fn compresses(&self, toolkit: Version) -> bool;
 
     /// Macros for every file.
-    fn macros(&self, toolkit: Version) -> Vec<String>;
+    fn macros(&self, toolkit: Version, magma: Version) -> Vec<String>;
 
     /// The architecture list as MAGMA's header spells it, and its lowest member, if it has those macros.
     fn arch_macros(&self, _archs: &[Arch]) -> Option<(String, u32)> {

@@ -1,13 +1,14 @@
 //! Installing pinned wheels into the cache, through pip as the machine has it set up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use crate::spec::data::WheelSet;
+use crate::spec::data::{Wheel, WheelSet};
 use crate::support::cache::{Area, Cache};
 use crate::support::context::Context;
 use crate::support::runner::Tool;
+use crate::support::shell::words;
 use crate::support::{digest, files, resources, tarball, text};
 use crate::{Cancel, Error, ErrorKind, Event, Result};
 
@@ -15,6 +16,8 @@ use crate::{Cancel, Error, ErrorKind, Event, Result};
 const INVENTORY: &str = "inventory.json";
 /// The wheels, their unpacked files, and some to spare.
 const DISK_PER_DOWNLOADED_BYTE: u64 = 4;
+/// The Pythons that the wheels ask for.
+const PYTHON_MINORS: std::ops::RangeInclusive<u32> = 8..=16;
 
 fn name(set: &WheelSet) -> String {
     let pins = digest::of_fields(set.wheels.iter().map(|wheel| &wheel.sha256));
@@ -62,37 +65,49 @@ pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
     outcome.map(|()| folder.join(&set.root).components().collect())
 }
 
-fn download_and_unpack(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
+/// An old system's own pip comes last: it may refuse a wheel that it only has to download.
+fn pip(context: &Context) -> Result<Option<Tool>> {
     let host = context.host();
-    let mut working = None;
-    for pip in [Tool::new("python3").args(["-m", "pip"]), Tool::new("pip3"), Tool::new("pip")] {
-        if working.is_none() && host.answer(&pip.clone().arg("--version"))?.is_some() {
-            working = Some(pip);
+    let numbered = PYTHON_MINORS.rev().map(|minor| format!("python3.{minor}"));
+    let of_pythons = words!["python3", ..numbered].into_iter().map(|python| Tool::new(python).args(["-m", "pip"]));
+    let mut old = None;
+    for pip in of_pythons.chain([Tool::new("pip3"), Tool::new("pip")]) {
+        // Such as "pip 9.0.3 from /usr/lib/python3.6/site-packages (python 3.6)".
+        let Some(banner) = host.answer(&pip.clone().arg("--version"))? else { continue };
+        let minor = banner.rsplit_once("(python 3.").and_then(|(_, rest)| rest.trim_end().trim_end_matches(')').parse().ok());
+        if minor.is_none_or(|minor: u32| minor >= *PYTHON_MINORS.start()) {
+            return Ok(Some(pip));
         }
+        old = old.or(Some(pip));
     }
-    let pip = working.ok_or_else(|| {
+    Ok(old)
+}
+
+fn download_and_unpack(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
+    let pip = pip(context)?.ok_or_else(|| {
         Error::toolchain(format!("installing {} needs pip", set.title)).with_hint("install Python's pip (python3-pip)")
     })?;
-    let pins =
-        set.wheels.iter().map(|wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256));
     let (requirements, wheels, tree) = (staging.join("requirements.txt"), staging.join("wheels"), staging.join("tree"));
-    files::write(&requirements, text::join(pins, ""))?;
-    let download = pip
-        .args(["download", "--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:"])
-        .args(["--require-hashes", "--requirement"])
-        .arg(&requirements)
-        .arg("--dest")
-        .arg(&wheels)
-        // The system's temporary folder is often too small for these.
-        .env("TMPDIR", staging)
-        .env("PIP_REQUIRE_VIRTUALENV", "0");
-    let output = host.run(&download)?;
-    if !output.status.success() {
-        return Err(Error::new(
-            ErrorKind::Network,
-            format!("pip could not download {}: {}", set.title, output.complaint()),
-        )
-        .with_hint("check that pip reaches its index, or install the tool yourself"));
+    // With the tag named, pip takes another platform's wheel, or one whose tag it does not know. An old one takes one tag.
+    for tag in set.wheels.iter().map(|wheel| &wheel.tag).collect::<BTreeSet<_>>() {
+        let pin = |wheel: &Wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256);
+        files::write(&requirements, text::join(set.wheels.iter().filter(|wheel| wheel.tag == *tag).map(pin), ""))?;
+        let download = pip
+            .clone()
+            .args(["download", "--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:"])
+            .args(["--platform", tag, "--python-version", "312", "--require-hashes", "--requirement"])
+            .arg(&requirements)
+            .arg("--dest")
+            .arg(&wheels)
+            // The system's temporary folder is often too small for these.
+            .env("TMPDIR", staging)
+            .env("PIP_REQUIRE_VIRTUALENV", "0");
+        let output = context.host().run(&download)?;
+        if !output.status.success() {
+            let message = format!("pip could not download {}: {}", set.title, output.complaint());
+            return Err(Error::new(ErrorKind::Network, message)
+                .with_hint("check that pip reaches its index and is that of Python 3.8 or later, or install the tool yourself"));
+        }
     }
     for wheel in files::list(&wheels)? {
         unpack(&wheels.join(wheel), &tree, &context.cancel)?;

@@ -9,7 +9,7 @@ use magma_build::{Builder, Config, Options, Result, Target};
 #[derive(Args)]
 #[command(next_help_heading = "This machine")]
 pub struct MachineOptions {
-    /// The CUDA or ROCm to use
+    /// The CUDA or ROCm to use; several versions make one package each
     #[arg(long, value_name = "VERSION|DIR")]
     toolkit: Option<String>,
     /// Run the tools in an image (podman or docker) or a root directory (bubblewrap)
@@ -18,8 +18,8 @@ pub struct MachineOptions {
     /// Where MAGMA comes from: upstream, debian, a path, a URL or git+URL#COMMIT
     #[arg(long)]
     source: Option<String>,
-    /// The BLAS and LAPACK [default: openblas]
-    #[arg(long, value_name = "openblas|mkl|PATH")]
+    /// The BLAS and LAPACK [default: openblas]; several libraries go in one value, with ; between them
+    #[arg(long, value_name = "openblas|mkl|mkl-static|PATH")]
     blas: Option<String>,
     /// The most jobs at once [default: the cores, as far as memory allows]
     #[arg(long, short, value_name = "N")]
@@ -41,6 +41,9 @@ pub struct BuildOptions {
     /// Architectures, such as sm_90, '8.0;9.0+PTX', gfx90a:xnack- or native; cpu runs the kernels on an emulator
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     arch: Vec<String>,
+    /// The machine that the package is for [default: this one]
+    #[arg(long, value_name = "linux-64|linux-aarch64")]
+    platform: Option<String>,
     /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or the set pytorch
     #[arg(long, value_name = "LIST")]
     routines: Vec<String>,
@@ -86,6 +89,9 @@ pub struct BuildOptions {
     /// Build libmagma_sparse too
     #[arg(long)]
     sparse: bool,
+    /// Build MAGMA's Fortran modules too, with gfortran or FC
+    #[arg(long)]
+    fortran: bool,
     /// The last number of the package's name [default: 1]
     #[arg(long, value_name = "N")]
     build_number: Option<u32>,
@@ -132,11 +138,11 @@ impl BuildOptions {
         let file = self.config.as_deref().or(Some(Path::new(Config::FILE_NAME)).filter(|file| file.exists()));
         let builder = builder.config(file.map(Config::load).transpose()?.unwrap_or_default());
         let options = given!(self onto self.machine.options();
-            text: arch routines routines_from magma_version sha256 without_patch
+            text: arch platform routines routines_from magma_version sha256 without_patch
                 cxx_flag device_flag link_flag name format launcher shard;
             path: patch out;
             number: build_number;
-            switch: static_library shared allow_untested ilp64 openmp sparse);
+            switch: static_library shared allow_untested ilp64 openmp sparse fortran);
         let targets = builder.named_targets(&options, &self.targets.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok((builder, targets))
     }

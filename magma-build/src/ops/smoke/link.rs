@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use magma_smoke::Case;
 
 use super::SmokeOptions;
+use crate::platform::Platform;
 use crate::spec::{Environment, Version};
 use crate::support::context::Context;
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::support::text;
-use crate::toolchain::{self, HostCompiler, vendor};
+use crate::toolchain::{self, HostCompiler, Runtime, vendor};
 use crate::{Backend, Error, ErrorKind, Manifest, Result};
 
 pub(super) struct Loadable {
@@ -36,6 +37,7 @@ pub(super) fn prepare(
         return Ok(Loadable { library: shared, folders, left_out: None });
     }
 
+    manifest.check_runs_here().map_err(|error| error.with_hint("a worker for another platform needs a --shared package"))?;
     let compiler = compiler("a static package must be linked to be run", environment, &runner)?;
     let (inputs, missing) = find_all(&manifest.link_libraries, manifest, &folders, &compiler.path, &runner)?;
     // What is missing now is LAPACK or OpenMP, which GEMM does without.
@@ -77,7 +79,7 @@ pub(crate) struct Dependencies {
     pub folders: Vec<PathBuf>,
 }
 
-/// LAPACK is among them even if the package calls none of it.
+/// LAPACK is among them even if the package calls none of it, or hides its own.
 pub(crate) fn dependencies(
     manifest: &Manifest,
     options: &SmokeOptions,
@@ -87,7 +89,7 @@ pub(crate) fn dependencies(
     let (runner, folders) = (context.host(), library_folders(manifest, options, environment, context)?);
     let compiler = compiler("MAGMA's testers must be compiled", environment, &runner)?;
     let lapack =
-        (!manifest.needs_lapack).then_some(if manifest.integer_bits == 64 { "openblas64" } else { "openblas" });
+        (!manifest.needs_lapack || manifest.blas == "mkl-static").then_some(if manifest.integer_bits == 64 { "openblas64" } else { "openblas" });
     // The compiler's driver adds its own.
     let searched = manifest.link_libraries.iter().filter(|name| !["stdc++", "m", "pthread"].contains(&name.as_str()));
     match find_all(&words![..searched, ..lapack], manifest, &folders, &compiler.path, &runner)? {
@@ -98,7 +100,7 @@ pub(crate) fn dependencies(
 }
 
 fn compiler(need: &str, environment: &Environment, runner: &Runner) -> Result<HostCompiler> {
-    let first = HostCompiler::installed(environment.value("CXX"), runner)?.into_iter().next();
+    let first = HostCompiler::installed(environment.value("CXX"), Platform::host(), runner)?.into_iter().next();
     first.ok_or_else(|| Error::toolchain(format!("{need}, and there is no C++ compiler")).with_hint("install g++"))
 }
 
@@ -143,24 +145,22 @@ fn library_folders(
     environment: &Environment,
     context: &Context,
 ) -> Result<Vec<PathBuf>> {
-    let (backend, major) = (manifest.backend, manifest.toolkit_version.parse::<Version>()?.major);
+    let (backend, version) = (manifest.backend, manifest.toolkit_version.parse::<Version>()?);
+    let runtime = Runtime::new(backend, version, &manifest.runtime_libraries);
     let toolkit = match &options.toolkit {
         _ if backend == Backend::Cpu => None,
-        Some(root) => Some(toolchain::runtime_in(backend, major, &std::path::absolute(root)?).ok_or_else(|| {
-            Error::usage(format!(
-                "--toolkit: {} does not hold the libraries of {} {major}",
-                root.display(),
-                backend.toolkit()
-            ))
-            .with_hint(toolkit_hint(manifest))
+        Some(root) => Some(runtime.within(&std::path::absolute(root)?).ok_or_else(|| {
+            let (root, name) = (root.display(), backend.toolkit());
+            Error::usage(format!("--toolkit: {root} does not hold the libraries of {name} {}", version.major))
+                .with_hint(toolkit_hint(manifest))
         })?),
-        None => toolchain::find_runtime(backend, major, environment.toolkit_folder(backend), context)?,
+        None => runtime.find(environment.toolkit_folder(backend), context)?,
     };
     let needs_mkl = manifest.link_libraries.iter().any(|name| name.starts_with("mkl_"));
     let mkl = needs_mkl.then(|| toolchain::mkl_folder(environment.value("MKLROOT"), &context.cache)).flatten();
     let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let inherited = std::env::split_paths(&inherited).filter_map(|folder| std::path::absolute(folder).ok());
-    Ok(toolkit.into_iter().chain(mkl).chain(inherited).collect())
+    Ok(toolkit.into_iter().flat_map(|toolkit| toolkit.folders).chain(mkl).chain(inherited).collect())
 }
 
 /// Where a library that the package links is on this machine, in the version that it was built with.

@@ -25,6 +25,9 @@ impl Builder {
     /// the child process.
     pub fn smoke(&self, package: &Package, options: &SmokeOptions) -> Result<SmokeReport> {
         let (cases, context) = (options.cases()?, &self.context(&[])?);
+        if options.worker.is_none() {
+            package.manifest().check_runs_here()?;
+        }
         let program = worker::program(options.worker.as_deref(), &context.host())?;
         // Not the system's temporary folder, which may be small or forbid running code.
         let scratch = context.cache.scratch()?;

@@ -25,6 +25,7 @@ impl Builder {
     /// [`outcome`](TestReport::outcome), and the child process is that of [`smoke_worker`](crate::smoke_worker).
     pub fn test(&self, package: &Package, options: &TestOptions) -> Result<TestReport> {
         let (manifest, sizes) = (package.manifest(), options.size_flags()?);
+        manifest.check_runs_here()?;
         let machine = options.machine.clone().arch(&text::join(&manifest.archs, ",")).allow_untested(true);
         let mut target = self.clone().config(Config::default()).targets(&machine)?.swap_remove(0);
         let context = &self.context(std::slice::from_ref(&target))?;

@@ -27,6 +27,7 @@ pub(super) struct Container {
     /// An image runs by its id, so that a tag which moves during a build changes nothing.
     id: String,
     engine: Engine,
+    is_rootless: bool,
     cache: PathBuf,
     toolchains: PathBuf,
 }
@@ -57,7 +58,7 @@ impl Container {
         };
         let toolchains = cache.area(Area::Toolchains);
         fs_err::create_dir_all(&toolchains)?;
-        Ok(Self { name: name.to_owned(), id, engine, cache: cache.path().to_owned(), toolchains })
+        Ok(Self { name: name.to_owned(), id, engine, is_rootless: is_rootless(engine, cancel)?, cache: cache.path().to_owned(), toolchains })
     }
 
     pub fn name(&self) -> &str {
@@ -120,13 +121,12 @@ impl Container {
     }
 
     fn image(&self, folder: &Path, name: &str) -> Tool {
-        let (user, group) = (rustix::process::getuid(), rustix::process::getgid());
+        // A rootless engine's root is the calling user, and any other id is a stranger who cannot write the cache.
+        let own = (rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw());
+        let (user, group) = if self.is_rootless { (0, 0) } else { own };
         let mut tool = Tool::new(self.engine.program())
             .args(["run", "--rm", "--network=none", "--pull=never", "--security-opt=label=disable", "--name", name])
-            .arg(format!("--user={}:{}", user.as_raw(), group.as_raw()));
-        if self.engine == Engine::Podman && !user.is_root() {
-            tool = tool.arg("--userns=keep-id");
-        }
+            .arg(format!("--user={user}:{group}"));
         for (host, mount) in self.mounts() {
             tool = tool.arg(format!("--volume={}:{mount}", host.display()));
         }
@@ -145,6 +145,24 @@ fn on_host(tool: Tool, cancel: &Cancel) -> Result<Option<Output>> {
     let output = process::capture(&tool, None, cancel, |_| Ok(())).ok();
     cancel.check()?;
     Ok(output)
+}
+
+fn is_rootless(engine: Engine, cancel: &Cancel) -> Result<bool> {
+    if engine == Engine::Bubblewrap || rustix::process::getuid().is_root() {
+        return Ok(false);
+    }
+    // `docker` may be podman, which has no such list and always runs as its caller.
+    let options = on_host(Tool::new(engine.program()).args(["info", "--format={{.SecurityOptions}}"]), cancel)?;
+    Ok(options.is_none_or(|options| !options.status.success() || options.stdout.contains("rootless")))
+}
+
+/// The name as docker reads it. podman would ask which registry is meant, or refuse.
+fn qualified(image: &str) -> String {
+    match image.split_once('/') {
+        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => image.to_owned(),
+        Some(_) => format!("docker.io/{image}"),
+        None => format!("docker.io/library/{image}"),
+    }
 }
 
 fn check_root(root: &str, cancel: &Cancel) -> Result<Engine> {
@@ -176,7 +194,7 @@ fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<(Engine, S
     for engine in engines {
         if offline {
             cause = "it is not on this machine, and --offline forbids pulling it".into();
-        } else if let Some(output) = on_host(Tool::new(engine.program()).args(["pull", image]), cancel)? {
+        } else if let Some(output) = on_host(Tool::new(engine.program()).args(["pull", &qualified(image)]), cancel)? {
             if let Some(found) = find(engine)? {
                 return Ok(found);
             }
@@ -185,4 +203,14 @@ fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<(Engine, S
     }
     Err(Error::toolchain(format!("cannot use the image {image}: {cause}"))
         .with_hint("check the image's name and pull it; for a root directory, give a path that starts with / or ./"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_short_name_is_docker_hubs() {
+        let names = ["debian:13", "rocm/dev:7.2", "localhost/a", "mirror:5000/a/b", "ghcr.io/a"].map(super::qualified);
+        assert_eq!(names[..2], ["docker.io/library/debian:13", "docker.io/rocm/dev:7.2"]);
+        assert_eq!(names[2..], ["localhost/a", "mirror:5000/a/b", "ghcr.io/a"]);
+    }
 }

@@ -95,6 +95,10 @@ impl Runner {
         Ok(found.lines().filter_map(|line| line.split_once('\t')).map(|(n, path)| (n.into(), path.into())).collect())
     }
 
+    pub fn is_host(&self) -> bool {
+        self.container.is_none()
+    }
+
     /// The first of `paths` that exists.
     pub fn first_existing(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<Option<PathBuf>> {
         let script = r#"for path; do if [ -e "$path" ]; then printf '%s\n' "$path"; break; fi; done"#;

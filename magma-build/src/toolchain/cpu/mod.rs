@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::cuda::Cuda;
 use super::vendor::{Facts, Installation, ToolQuery, Vendor};
 use crate::Result;
-use crate::spec::data::WheelSet;
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::Runner;
 use crate::support::shell::words;
@@ -24,10 +23,6 @@ impl Vendor for Cpu {
         &Facts { host_flag: None, libraries: &[], pytorch_home: None, ..super::cuda::FACTS }
     }
 
-    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
-        Cuda.downloadable()
-    }
-
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
         Cuda.likely_roots(runner)
     }
@@ -44,7 +39,7 @@ impl Vendor for Cpu {
         false
     }
 
-    fn macros(&self, _: Version) -> Vec<String> {
+    fn macros(&self, _: Version, _: Version) -> Vec<String> {
         Vec::new()
     }
 
@@ -63,7 +58,7 @@ impl Vendor for Cpu {
     fn tool_query(&self, compile: &[String], _: &str, empty: &str) -> ToolQuery {
         let commands =
             vec![words![..compile, empty, "-###", "-c"], words![..compile, empty, "-v", "-E", "-o", "/dev/null"]];
-        ToolQuery { commands, programs: words!["nm"], ..ToolQuery::default() }
+        ToolQuery { commands, ..ToolQuery::default() }
     }
 
     fn device_flags(&self, cxx: &[String], _: &str, common: Vec<String>) -> Vec<String> {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::vendor::{Facts, Installation, PROBE_KERNEL, ToolQuery, Vendor, roots_holding};
-use crate::spec::data::{GPUS, WHEELS, WheelSet};
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
@@ -20,7 +19,7 @@ macro_rules! lean_headers {
 const STUB_HEADERS: [&str; 2] = ["crt/host_runtime.h", "fatbinary_section.h"];
 
 pub(super) const FACTS: Facts = Facts {
-    compiler: "nvcc",
+    compilers: &["nvcc"],
     host_flag: Some("-Xcompiler"),
     source_list: "CMake.src.cuda",
     kernel_extension: ".cu",
@@ -34,16 +33,12 @@ pub(super) const FACTS: Facts = Facts {
     usual_lib: "lib64",
     pytorch_home: Some("/usr/local/cuda-{toolkit}/magma"),
     how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
-                --container; with no version asked for, the installed CUDA is used, or one is downloaded",
+                --container; these are downloaded when asked for: @VERSIONS@",
 };
 
 impl Vendor for Cuda {
     fn facts(&self) -> &'static Facts {
         &FACTS
-    }
-
-    fn downloadable(&self) -> Option<(Version, &'static WheelSet)> {
-        Some((GPUS.cuda.provisioned, &WHEELS.cuda))
     }
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
@@ -69,7 +64,7 @@ impl Vendor for Cuda {
         true
     }
 
-    fn macros(&self, _: Version) -> Vec<String> {
+    fn macros(&self, _: Version, _: Version) -> Vec<String> {
         Vec::new()
     }
 
@@ -81,7 +76,9 @@ impl Vendor for Cuda {
     fn support_files(&self, toolkit: Version) -> Vec<(&'static str, String)> {
         let number = (toolkit.major * 1000 + toolkit.minor * 10).to_string();
         let headers = lean_headers!("cuda.h", "cublas_v2.h", "cusparse_v2.h", "cuda_fp16.h");
-        headers.map(|(path, template)| (path, text::fill(template, &[("VERSION", &number)]))).into()
+        let lean = headers.map(|(path, template)| (path, text::fill(template, &[("VERSION", &number)])));
+        let glibc = ("glibc/bits/mathcalls.h", include_str!("../../../templates/glibc/bits/mathcalls.h").to_owned());
+        lean.into_iter().chain([glibc]).collect()
     }
 
     fn tool_query(&self, compile: &[String], cxx: &str, empty: &str) -> ToolQuery {
@@ -107,6 +104,7 @@ impl Vendor for Cuda {
             ..host,
             ..cxx[1..].iter().map(|flag| format!("-Xcompiler={flag}")),
             ..common,
+            "-Iglibc",
             "-Xcicc",
             path,
             "-Xcudafe",

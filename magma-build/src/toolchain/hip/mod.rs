@@ -13,12 +13,19 @@ use crate::{Error, Result};
 /// The host side ignores it, but without one hipcc looks for the machine's GPUs.
 pub(crate) const ANY_ARCH: &str = "--offload-arch=gfx906";
 
+/// The flags that choose an architecture.
+pub(crate) fn arch_flags(arch: &Arch) -> Vec<String> {
+    // Older code objects cannot name a generic processor.
+    let is_generic = arch.amd().is_some_and(|arch| arch.processor.ends_with("-generic"));
+    words![format!("--offload-arch={arch}"), ..is_generic.then_some("-mcode-object-version=6")]
+}
+
 pub(super) struct Hip;
 
 impl Vendor for Hip {
     fn facts(&self) -> &'static Facts {
         &Facts {
-            compiler: "hipcc",
+            compilers: &["hipcc", "amdclang++"],
             host_flag: Some("-Xarch_host"),
             source_list: "CMake.src.hip",
             kernel_extension: ".hip.cpp",
@@ -38,8 +45,11 @@ impl Vendor for Hip {
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
         let from_pip = runner.answer(&Tool::new("rocm-sdk").args(["path", "--root"]))?;
-        let usual = roots_holding("hipcc", "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?;
-        Ok(from_pip.iter().map(|root| PathBuf::from(root.trim())).chain(usual).collect())
+        let mut roots: Vec<_> = from_pip.iter().map(|root| PathBuf::from(root.trim())).collect();
+        for compiler in self.facts().compilers {
+            roots.extend(roots_holding(compiler, "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?);
+        }
+        Ok(roots.iter().enumerate().filter(|(at, root)| !roots[..*at].contains(root)).map(|(_, root)| root.clone()).collect())
     }
 
     /// ROCm's own header where there is one. Otherwise HIP's major and minor numbers, which are
@@ -50,12 +60,18 @@ impl Vendor for Hip {
             let mut numbers = banner.split_once("HIP version: ")?.1.split('.').map(|number| number.parse().ok());
             Some(Version { major: numbers.next()??, minor: numbers.next()??, patch: None })
         };
-        Ok(header.and_then(|header| Version::from_macros(&header, "ROCM_VERSION_", "PATCH")).or_else(of_hip))
+        let found = header.and_then(|header| Version::from_macros(&header, "ROCM_VERSION_", "PATCH")).or_else(of_hip);
+        if found.is_some() {
+            return Ok(found);
+        }
+        // Only hipcc prints HIP's version.
+        let header = runner.answer(&Tool::new("cat").arg(root.join("include/hip/hip_version.h")))?;
+        Ok(header.and_then(|header| Version::from_macros(&header, "HIP_VERSION_", "PATCH")).map(Version::series))
     }
 
-    fn llvm(&self, root: &Path, runner: &Runner) -> Result<Option<PathBuf>> {
+    fn llvm(&self, driver: &Path, runner: &Runner) -> Result<Option<PathBuf>> {
         // With an architecture named, hipcc does not go looking for GPUs.
-        let query = Tool::new(root.join("bin/hipcc")).args([ANY_ARCH, "-print-prog-name=clang-offload-bundler"]);
+        let query = Tool::new(driver).args([ANY_ARCH, "-print-prog-name=clang-offload-bundler"]);
         Ok(runner.answer(&query)?.and_then(|path| Some(Path::new(path.lines().next_back()?).parent()?.to_owned())))
     }
 
@@ -83,8 +99,11 @@ impl Vendor for Hip {
         toolkit >= GPUS.hip.compressed_from
     }
 
-    fn macros(&self, toolkit: Version) -> Vec<String> {
-        vec![format!("ROCM_VERSION={}", toolkit.major * 10_000 + toolkit.minor * 100 + toolkit.patch.unwrap_or(0))]
+    fn macros(&self, toolkit: Version, magma: Version) -> Vec<String> {
+        let number = toolkit.major * 10_000 + toolkit.minor * 100 + toolkit.patch.unwrap_or(0);
+        // From 2.10 on, MAGMA calls the interface of ROCm 7's hipBLAS, which ROCm 6 has on request.
+        let wants_v2 = (magma.major, magma.minor) >= (2, 10) && toolkit.major == 6;
+        words![format!("ROCM_VERSION={number}"), ..wants_v2.then_some("HIPBLAS_V2")]
     }
 
     fn tool_query(&self, compile: &[String], _: &str, empty: &str) -> ToolQuery {
@@ -99,6 +118,6 @@ impl Vendor for Hip {
     }
 
     fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>) {
-        (PROBE_KERNEL, archs.iter().map(|arch| format!("--offload-arch={arch}")).collect())
+        (PROBE_KERNEL, archs.iter().flat_map(arch_flags).collect())
     }
 }

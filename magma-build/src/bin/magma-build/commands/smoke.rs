@@ -21,6 +21,9 @@ pub struct Smoke {
     /// The longest that one case may take [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
+    /// The magma-build that loads the package, such as a script that starts another platform's under qemu
+    #[arg(long, value_name = "PROGRAM")]
+    worker: Option<PathBuf>,
 }
 
 impl Smoke {
@@ -32,6 +35,7 @@ impl Smoke {
         if let Some(seconds) = self.timeout {
             options = options.timeout(Duration::from_secs(seconds));
         }
+        let options = self.worker.iter().fold(options, SmokeOptions::worker);
         let progress = Progress::new();
         let builder = Builder::new()?
             .cancel_on(&session.cancel_on_signal())
