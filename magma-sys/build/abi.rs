@@ -38,6 +38,8 @@ pub struct Abi {
     pub version: String,
     /// Only magma-build's packages record it.
     pub toolkit_version: Option<String>,
+    /// The soname of the toolkit's runtime, whose number need not be the toolkit's. Only newer packages record it.
+    pub runtime: Option<String>,
 }
 
 /// The release that the bindings were generated from.
@@ -77,7 +79,8 @@ impl Abi {
         };
         // With nothing said, a C compiler would read these headers as 32 bits too.
         let ilp64 = integer_bits(recorded)? == Some("64");
-        Ok(Self { backend, ilp64, version, toolkit_version: config.get("MAGMA_BUILD_TOOLKIT_VERSION").cloned() })
+        let [toolkit_version, runtime] = ["TOOLKIT_VERSION", "RUNTIME"].map(|name| config.get(&format!("MAGMA_BUILD_{name}")).cloned());
+        Ok(Self { backend, ilp64, version, toolkit_version, runtime })
     }
 }
 

@@ -19,6 +19,7 @@ pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Toolkit>) -> Resul
         _ if abi.backend == Backend::Cpu => {}
         Ok(toolkit) => {
             folders.push(toolkit.lib.clone());
+            folders.extend(toolkit.math_lib.clone());
             libraries.extend(abi.backend.libraries());
         }
         Err(error) if magma.is_static => return Err(error.clone()),

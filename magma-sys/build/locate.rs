@@ -1,10 +1,11 @@
 //! Finding a MAGMA that is already built.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::flags::Flags;
-use crate::{Result, fresh_folder, switch, variable};
+use crate::{Result, fresh_folder, switch, target_cpu, variable};
 
 pub struct Installation {
     pub root: PathBuf,
@@ -98,7 +99,7 @@ fn watched(magma: Installation) -> Installation {
 
 /// The folders in which a prefix may keep its libraries.
 pub fn library_folders(prefix: &Path) -> [PathBuf; 3] {
-    let multiarch = format!("lib/{}-linux-gnu", std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
+    let multiarch = format!("lib/{}-linux-gnu", target_cpu());
     ["lib", "lib64", &multiarch].map(|name| prefix.join(name))
 }
 
@@ -112,6 +113,34 @@ pub fn in_prefix(root: &Path) -> Result<Installation> {
     let is_static = choose_linkage(&lib)?;
     let flags = Flags::from_file(&lib.join("pkgconfig/magma.pc"), is_static);
     Ok(Installation { root: root.to_owned(), include, lib, is_static, flags })
+}
+
+/// magma-build's name of each platform, its processor, and that processor's number in ELF.
+const PLATFORMS: [(&str, &str, u8); 2] = [("linux-64", "x86_64", 62), ("linux-aarch64", "aarch64", 183)];
+
+/// The platform of a shared library, or of an archive's first object.
+pub fn platform_of(library: &Path) -> Option<&'static str> {
+    let mut start = Vec::new();
+    // An archive starts with its symbols' names.
+    std::fs::File::open(library).ok()?.take(1 << 24).read_to_end(&mut start).ok()?;
+    let header = start.windows(20).find(|bytes| bytes.starts_with(b"\x7fELF\x02\x01\x01"))?;
+    PLATFORMS.iter().find(|(.., machine)| header[18] == *machine).map(|(name, ..)| *name)
+}
+
+/// The platform that Cargo builds for, or its processor if MAGMA has no packages for it.
+pub fn target_platform() -> String {
+    PLATFORMS.iter().find(|(_, cpu, _)| *cpu == target_cpu()).map_or_else(target_cpu, |(name, ..)| (*name).to_owned())
+}
+
+/// The linker would only say that it skips an incompatible file.
+pub fn check_platform(magma: &Installation) -> Result<()> {
+    let (library, target) = (magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" }), target_platform());
+    match platform_of(&library) {
+        Some(platform) if platform != target => Err(format!(
+            "this MAGMA is for {platform}, and Cargo builds for {target}; use one built with --platform {target}"
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Whether to link statically.

@@ -4,6 +4,7 @@ mod abi;
 mod flags;
 mod link;
 mod locate;
+mod signatures;
 mod toolkit;
 #[cfg(feature = "vendored")]
 mod vendored;
@@ -24,12 +25,14 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    println!("cargo::rustc-check-cfg=cfg(magma_hip, magma_ilp64, magma_mkl)");
+    println!("cargo::rustc-check-cfg=cfg(magma_changed, magma_hip, magma_ilp64, magma_mkl)");
     if variable("DOCS_RS").is_some() {
         return Ok(());
     }
     let magma = installation()?;
+    locate::check_platform(&magma)?;
     let abi = Abi::of(&magma)?;
+    signatures::emit(&magma.include, abi.backend)?;
     let toolkit = toolkit::find(&magma, &abi);
     let folders = link::emit(&magma, &abi, &toolkit)?;
     if abi.backend == Backend::Hip {
@@ -75,6 +78,11 @@ fn installation() -> Result<Installation> {
 fn variable(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+/// The processor that Cargo builds for.
+fn target_cpu() -> String {
+    std::env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default()
 }
 
 fn switch(name: &str) -> Result<Option<bool>> {

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::abi::{Abi, Backend};
-use crate::locate::{Installation, library_folders};
+use crate::locate::{Installation, library_folders, platform_of, target_platform};
 use crate::{Result, link, variable};
 
 pub struct Toolkit {
     pub root: PathBuf,
     pub lib: PathBuf,
+    /// Where NVIDIA's HPC SDK keeps cuBLAS and cuSPARSE.
+    pub math_lib: Option<PathBuf>,
 }
 
 impl Toolkit {
@@ -30,28 +32,39 @@ pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     roots.extend(magma.flags.toolkit.clone());
     roots.extend(abi.toolkit_version.iter().map(|version| format!("{usual}-{version}").into()));
     roots.extend([usual.into(), "/opt/cuda".into(), magma.root.clone(), "/usr".into()]);
-    roots.extend(provisioned());
+    roots.extend(provisioned(abi.toolkit_version.as_deref()));
 
     // A `cpu` package links none, but a dependent that compiles C against it needs CUDA's headers.
     let runtime = abi.backend.libraries().last().unwrap_or(&"cudart");
     let major = abi.toolkit_version.as_ref().and_then(|version| version.split('.').next());
-    let has_runtime = |folder: &PathBuf| match major {
-        Some(major) => folder.join(format!("lib{runtime}.so.{major}")).is_file(),
-        None => link::shared_library(folder, runtime).is_some(),
+    let soname = abi.runtime.clone().or(major.map(|major| format!("lib{runtime}.so.{major}")));
+    let has_runtime = |folder: &PathBuf| {
+        let file = soname.clone().or_else(|| link::shared_library(folder, runtime)).map(|name| folder.join(name));
+        file.is_some_and(|file| file.is_file() && platform_of(&file).is_none_or(|found| found == target_platform()))
     };
     let within = |root: &PathBuf| {
-        Some(Toolkit { root: root.clone(), lib: library_folders(root).into_iter().find(has_runtime)? })
+        let targets = entries(&root.join("targets")).into_iter().map(|target| target.join("lib"));
+        let lib = library_folders(root).into_iter().chain(targets).find(has_runtime)?;
+        Some(Toolkit { root: root.clone(), lib, math_lib: math_lib(root) })
     };
     roots.iter().find_map(within).ok_or_else(|| {
-        let (wanted, suffix) = major.map_or((name.to_owned(), String::new()), |major| (format!("{name} {major}"), format!(".{major}")));
+        let wanted = major.map_or(name.to_owned(), |major| format!("{name} {major}"));
+        let file = soname.clone().unwrap_or(format!("lib{runtime}.so"));
         let mut tried: Vec<_> = roots.iter().map(|root| root.display().to_string()).collect();
         tried.dedup();
         format!(
-            "this MAGMA needs {wanted}, and there is no lib{runtime}.so{suffix} under {}\nInstall {wanted}, or set {} to its folder.",
+            "this MAGMA needs {wanted}, and there is no {file} under {}\nInstall {wanted}, or set {} to its folder.",
             tried.join(", "),
             variables[0]
         )
     })
+}
+
+/// `SDK/math_libs/VERSION/lib64` for `SDK/cuda/VERSION`, and likewise with no version.
+fn math_lib(root: &Path) -> Option<PathBuf> {
+    let cuda = root.ancestors().take(2).find(|folder| folder.ends_with("cuda"))?;
+    let math = cuda.with_file_name("math_libs").join(root.strip_prefix(cuda).ok()?);
+    library_folders(&math).into_iter().find(|folder| folder.is_dir())
 }
 
 /// The prefix of a program on the PATH.
@@ -61,16 +74,15 @@ fn above_program(name: &str) -> Option<PathBuf> {
     program.ancestors().nth(2).map(Path::to_owned)
 }
 
-/// The toolkits that magma-build has installed in its cache.
-fn provisioned() -> Vec<PathBuf> {
+/// The toolkits that magma-build has installed in its cache: that of this version first, then the newest.
+fn provisioned(version: Option<&str>) -> Vec<PathBuf> {
     let user_cache =
         || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let cache = variable("MAGMA_BUILD_CACHE").map(PathBuf::from).or_else(|| Some(user_cache()?.join("magma-build")));
-    cache
-        .iter()
-        .flat_map(|cache| entries(&cache.join("toolchains")))
-        .flat_map(|wheels| entries(&wheels.join("nvidia")))
-        .collect()
+    let mut sets: Vec<_> = cache.iter().flat_map(|cache| entries(&cache.join("toolchains"))).rev().collect();
+    let start = format!("cuda-{}-", version.unwrap_or_default());
+    sets.sort_by_key(|set| !set.file_name().unwrap_or_default().to_string_lossy().starts_with(&start));
+    sets.iter().flat_map(|wheels| entries(&wheels.join("nvidia"))).collect()
 }
 
 pub fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -23,6 +23,7 @@ pub fn build() -> Result<Installation> {
         }
     };
     let mut options = Options::new().arch(&arch).routines(&routines).out(fresh_folder("dist")?).format("zst");
+    options = options.platform(&locate::target_platform());
     if let Some(is_static) = switch("MAGMA_STATIC")? {
         options = options.static_library(is_static).shared(!is_static);
     }

@@ -32,10 +32,13 @@ mod generated {
     use crate::types::*;
 
     include!("generated/items.rs");
+    #[cfg(magma_changed)]
+    include!(concat!(env!("OUT_DIR"), "/bindings/functions.rs"));
+    #[cfg(not(magma_changed))]
     include!("generated/common.rs");
-    #[cfg(not(magma_hip))]
+    #[cfg(not(any(magma_hip, magma_changed)))]
     include!("generated/cuda.rs");
-    #[cfg(magma_hip)]
+    #[cfg(all(magma_hip, not(magma_changed)))]
     include!("generated/hip.rs");
 }
 

@@ -39,6 +39,11 @@ impl Closure {
         Ok(())
     }
 
+    /// `units` have been read.
+    pub fn defined_in(&self, units: &[Unit]) -> BTreeSet<String> {
+        units.iter().flat_map(|unit| self.objects[&unit.source].1.defined.iter().cloned()).collect()
+    }
+
     /// The sources that the wanted symbols lead to, and the symbols that lead nowhere.
     fn follow<'a>(&'a self, wanted: &'a [Wanted]) -> (BTreeSet<&'a String>, BTreeSet<&'a String>) {
         let definitions =

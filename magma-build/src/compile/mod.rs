@@ -4,6 +4,7 @@ mod backend;
 mod closure;
 mod cpu;
 mod cuda;
+mod fortran;
 mod hip;
 pub(crate) mod index;
 mod licenses;
@@ -24,6 +25,8 @@ use crate::steps::graph::Graph;
 use crate::steps::ninja::Ninja;
 use crate::support::files;
 use crate::toolchain::Toolchain;
+use closure::Closure;
+use routines::Wanted;
 use shortcuts::Prover;
 use sources::Sources;
 use unit::Unit;
@@ -54,7 +57,7 @@ impl<'a> Compilation<'a> {
     }
 
     /// The units that the target is expected to need, and the symbols that it must define.
-    fn predict(&self) -> Result<(Vec<Unit>, Option<Vec<routines::Wanted>>)> {
+    fn predict(&self) -> Result<(Vec<Unit>, Option<Vec<Wanted>>)> {
         let Some(names) = &self.toolchain.target.recipe.routines else {
             return Ok((self.sources.all().to_vec(), None));
         };
@@ -62,20 +65,39 @@ impl<'a> Compilation<'a> {
         Ok((closure::predict(&wanted, &self.sources), Some(wanted)))
     }
 
-    pub fn libraries(mut self, graph: &mut Graph) -> Result<Libraries> {
-        let (mut units, wanted) = self.predict()?;
-        self.compile(&units, graph)?;
-        if let Some(wanted) = wanted {
-            let mut closure = closure::Closure::default();
-            loop {
-                closure.read(&units, self.ninja.folder())?;
-                units = closure.missing(&wanted, &self.sources);
-                if units.is_empty() {
-                    break;
-                }
-                self.compile(&units, graph)?;
+    /// Compiles until all that `wanted` leads to is there, and gives exactly those units.
+    fn complete(&mut self, closure: &mut Closure, wanted: &[Wanted], graph: &mut Graph) -> Result<Vec<Unit>> {
+        loop {
+            let units = closure.missing(wanted, &self.sources);
+            if units.is_empty() {
+                return closure.needed(wanted);
             }
-            units = closure.needed(&wanted)?;
+            self.compile(&units, graph)?;
+            closure.read(&units, self.ninja.folder())?;
+        }
+    }
+
+    pub fn libraries(mut self, graph: &mut Graph) -> Result<Libraries> {
+        let (folder, (mut units, wanted)) = (self.ninja.folder(), self.predict()?);
+        self.compile(&units, graph)?;
+        if let Some(mut wanted) = wanted {
+            let mut closure = Closure::default();
+            closure.read(&units, folder)?;
+            units = self.complete(&mut closure, &wanted, graph)?;
+            if self.toolchain.fortran.is_some() {
+                let defined = closure.defined_in(&units);
+                let mut wrappers = fortran::wrappers(&defined, &self.sources, folder)?;
+                // A wrapper that was asked for by its own name has brought its whole file.
+                wrappers.retain(|copy| units.iter().all(|unit| index::stem(&unit.source) != index::stem(&copy.source)));
+                self.compile(&wrappers, graph)?;
+                closure.read(&wrappers, folder)?;
+                let symbols = closure.defined_in(&wrappers).into_iter().chain(defined).collect();
+                wanted.push(Wanted { name: "Fortran's wrappers".into(), symbols });
+                units = self.complete(&mut closure, &wanted, graph)?;
+            }
+        }
+        if let Some(compiler) = &self.toolchain.fortran {
+            units.insert(0, fortran::modules(compiler, self.toolchain, graph, folder)?);
         }
         graph.remove_precompiled_headers()?;
         let libraries = link::link(&units, self.toolchain, graph, self.ninja.folder())?;

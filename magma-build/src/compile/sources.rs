@@ -117,7 +117,7 @@ impl Sources {
     }
 }
 
-fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result<Unit> {
+pub(super) fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result<Unit> {
     let is_plain = source.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./".contains(c)) && !source.contains("..");
     if !is_plain || !folder.join(source).is_file() {
         let problem = if is_plain { "is not in the source" } else { "has a name that the tools cannot take" };

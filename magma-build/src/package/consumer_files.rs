@@ -37,7 +37,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let is_private = |soname: &&String| libraries.searched[facts.libraries.len()..].iter().any(|name| soname.starts_with(&format!("lib{name}.")) || name.strip_prefix(':') == Some(soname));
     let values = [
         ("CUDA_TARGET", target.to_owned()),
-        ("MORE_FOLDERS", more("-L${toolkit}/lib ".into())),
+        ("MORE_FOLDERS", more(" -L${toolkit}/lib".into())),
         ("MORE_INCLUDES", more(format!("-I${{toolkit}}/targets/{target}/include "))),
         ("SONAMES", text::join(libraries.loaded.iter().filter(|name| is_plain(name)), " ")),
         ("LOADED_LIBRARIES", text::join(loaded.filter(is_private), " ")),

@@ -140,9 +140,10 @@ impl Transfer {
         request: &Request,
     ) -> Result<http::Response<ureq::Body>> {
         let malformed = || Error::usage("this cannot be sent as a request").with_hint("check the URL's spelling");
-        let config = self.agent.configure_request(message.map_err(|_| malformed())?).http_status_as_error(false);
+        let message = message.map_err(|_| malformed())?;
+        let proxy = if request.uses_proxy { crate::support::proxy::for_url(&message.uri().to_string())? } else { None };
+        let config = self.agent.configure_request(message).http_status_as_error(false).proxy(proxy);
         let config = if request.follows_redirects { config } else { config.max_redirects(0) };
-        let config = if request.uses_proxy { config } else { config.proxy(None) };
         self.agent.run(config.build()).map_err(|error| match error {
             // Their texts can hold the URL.
             ureq::Error::BadUri(_) | ureq::Error::Http(_) => malformed(),

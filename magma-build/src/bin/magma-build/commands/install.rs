@@ -16,6 +16,9 @@ pub struct Install {
     /// The checksum that the tarball must have [default: that in the .sha256 file beside it]
     #[arg(long, value_name = "HEX")]
     sha256: Option<String>,
+    /// Write a modulefile for Lmod too, such as modules/magma/2.9.0.lua
+    #[arg(long, value_name = "FILE")]
+    modulefile: Option<PathBuf>,
     /// Take credentials from the EC2 instance's role, if the environment has none
     #[arg(long)]
     instance_role: bool,
@@ -25,6 +28,7 @@ impl Install {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let install = magma_build::Install::new(&self.package, &self.prefix).instance_role(self.instance_role);
         let install = self.sha256.iter().fold(install, |install, hex| install.sha256(hex));
+        let install = self.modulefile.iter().fold(install, |install, file| install.modulefile(file));
         let installed = session.builder()?.install(&install)?;
         for what in &installed.unchecked {
             output::note(format_args!("{} could not check {what}", output::label("warning", output::YELLOW)));

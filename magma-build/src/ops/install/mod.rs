@@ -1,12 +1,15 @@
 //! Installing a package from a path or a URL.
 
+mod machine;
+mod modulefile;
+
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::package::{self, Staging, foreign};
 use crate::publish::download;
-use crate::support::{digest, http};
+use crate::support::{digest, files, http};
 use crate::{Builder, Error, Package, Result};
 
 /// What [`Builder::install`] is to install, and where.
@@ -24,13 +27,14 @@ pub struct Install {
     prefix: PathBuf,
     sha256: Option<String>,
     instance_role: bool,
+    modulefile: Option<PathBuf>,
 }
 
 impl Install {
     /// `package` is a path, or an `https://`, `http://` or, with the feature `s3`, `s3://` URL.
     pub fn new(package: impl AsRef<Path>, prefix: impl AsRef<Path>) -> Self {
         let (package, prefix) = (package.as_ref().to_owned(), prefix.as_ref().to_owned());
-        Self { package, prefix, sha256: None, instance_role: false }
+        Self { package, prefix, sha256: None, instance_role: false, modulefile: None }
     }
 
     /// The checksum that the tarball must have, instead of the one in the `.sha256` file beside it.
@@ -41,6 +45,11 @@ impl Install {
     /// Whether to ask EC2's metadata service for credentials where the environment has none.
     pub fn instance_role(self, instance_role: bool) -> Self {
         Self { instance_role, ..self }
+    }
+
+    /// Writes a modulefile for Lmod too. Its name must end in `.lua`.
+    pub fn modulefile(self, file: impl AsRef<Path>) -> Self {
+        Self { modulefile: Some(file.as_ref().to_owned()), ..self }
     }
 
     fn url(&self) -> Option<&str> {
@@ -86,6 +95,8 @@ impl Builder {
     pub fn install(&self, install: &Install) -> Result<Installed> {
         let (name, cancel) = (install.public_name(), &self.cancel);
         let given = install.sha256.as_deref().map(digest::parse).transpose()?;
+        package::refuse_other_kinds(&install.package)?;
+        install.modulefile.as_deref().map(modulefile::check_name).transpose()?;
         if install.url().is_none() && !install.package.is_file() {
             return Err(Error::new(crate::ErrorKind::Io, format!("there is no file {name}"))
                 .with_hint("give a package's path, or its https:// or s3:// URL"));
@@ -115,7 +126,10 @@ impl Builder {
             Some(_) => {}
             None => unchecked.push("the checksum: there is no .sha256 file beside it, and no --sha256".to_owned()),
         }
-        match Package::with_manifest(&file, cancel).map_err(named)? {
+        let package = Package::with_manifest(&file, cancel).map_err(named)?;
+        let manifest = package.as_ref().map(Package::manifest);
+        manifest.map(crate::Manifest::check_runs_here).transpose()?;
+        match &package {
             Some(_) if expected.is_none() && install.url().is_some() => {
                 return Err(Error::audit(format!("{name} has no .sha256 file beside it: its upload did not finish"))
                     .with_hint("upload it again, or give its checksum to --sha256"));
@@ -129,10 +143,26 @@ impl Builder {
                 );
             }
         }
+        let context = self.context()?;
+        let named = |backend| self.environment.value(machine::toolkit_variable(backend));
+        let toolkit = manifest.map(|manifest| machine::check(manifest, named(manifest.backend), &context));
+        let toolkit = toolkit.transpose()?.flatten();
+        if let Some(toolkit) = &toolkit {
+            machine::configure_pkg_config(&staging.new_files(), toolkit)?;
+        }
+        // It is written first, so that a place which cannot take it leaves the prefix as it was.
+        let module = install.modulefile.as_deref().map(|file| {
+            let text = modulefile::text(&std::path::absolute(&install.prefix)?, manifest, toolkit.as_ref());
+            let mut partial = files::Partial::new(file)?;
+            std::io::Write::write_all(partial.writer(), text.as_bytes())?;
+            Ok::<_, Error>(partial)
+        });
+        let module = module.transpose()?;
         cancel.check()?;
         let shared = Path::new("lib/libmagma.so");
         let is_static = !staging.new_files().join(shared).exists();
         let files = staging.commit(cancel)?;
+        module.map(files::Partial::commit).transpose()?;
         if is_static && install.prefix.join(shared).exists() {
             let other = install.prefix.join(shared);
             self.events.warn(format!("{} is another MAGMA's, and linkers prefer it to libmagma.a", other.display()));

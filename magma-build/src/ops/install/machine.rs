@@ -1,0 +1,71 @@
+//! What an installed package needs of this machine.
+
+use std::path::Path;
+
+use crate::spec::Version;
+use crate::support::context::Context;
+use crate::support::runner::Tool;
+use crate::toolchain::{Provider, Runtime};
+use crate::{Backend, Manifest, Result};
+
+/// The toolkit that can serve the package. Warns of whatever would keep a program with it from starting.
+pub(super) fn check(manifest: &Manifest, named: Option<&str>, context: &Context) -> Result<Option<Provider>> {
+    let glibc = context.host().answer(&Tool::new("getconf").arg("GNU_LIBC_VERSION"))?;
+    let parse = |text: &str| text.trim().trim_start_matches("glibc ").parse::<Version>().ok();
+    if let Some(needed) = manifest.requires.get("GLIBC").and_then(|text| parse(text))
+        && let Some(here) = glibc.as_deref().and_then(parse).filter(|here| *here < needed)
+    {
+        context.events.warn(format!(
+            "the package needs glibc {needed}, and this machine has {here}; build it here, or with --container in an \
+             image that is as old"
+        ));
+    }
+    let Ok(version) = manifest.toolkit_version.parse::<Version>() else { return Ok(None) };
+    let runtime = Runtime::new(manifest.backend, version, &manifest.runtime_libraries);
+    let provider = runtime.find(named.map(Into::into), context)?;
+    // The emulator brings its own runtime.
+    if provider.is_none() && manifest.backend != Backend::Cpu {
+        let (name, file) = (manifest.backend.toolkit(), &runtime.file);
+        context.events.warn(format!(
+            "the package needs {file}, and no {name} on this machine has it; install {name} {version}, or set {} to its \
+             folder",
+            toolkit_variable(manifest.backend)
+        ));
+    }
+    Ok(provider)
+}
+
+pub(super) fn toolkit_variable(backend: Backend) -> &'static str {
+    if backend == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" }
+}
+
+/// Points `magma.pc` at the toolkit, since such a file cannot search. Those of release 0.1.0 stay as they are.
+pub(super) fn configure_pkg_config(prefix: &Path, provider: &Provider) -> Result<()> {
+    let path = prefix.join("lib/pkgconfig/magma.pc");
+    let text = fs_err::read_to_string(&path)?;
+    let folders: Vec<_> = provider.folders.iter().map(|folder| escaped(folder)).collect();
+    let line = |line: &str| match line.split_once('=') {
+        Some(("toolkit", _)) => format!("toolkit={}\n", escaped(&provider.root)),
+        Some(("toolkit_libs", _)) => {
+            let root = escaped(&provider.root);
+            let flag = |folder: &String| match folder.strip_prefix(&format!("{root}/")) {
+                Some(within) => format!("-L${{toolkit}}/{within}"),
+                None => format!("-L{folder}"),
+            };
+            format!("toolkit_libs={}\n", folders.iter().map(flag).collect::<Vec<_>>().join(" "))
+        }
+        _ => format!("{line}\n"),
+    };
+    let can_be_written = [&provider.root].into_iter().chain(&provider.folders).all(|folder| {
+        folder.to_str().is_some_and(|text| !text.contains(|c: char| c == '$' || c.is_control()))
+    });
+    if can_be_written && text.contains("\ntoolkit_libs=") {
+        fs_err::write(&path, text.lines().map(line).collect::<String>())?;
+    }
+    Ok(())
+}
+
+fn escaped(path: &Path) -> String {
+    let special = |c: char| " \"'\\#".contains(c).then_some('\\');
+    path.to_string_lossy().chars().flat_map(|c| special(c).into_iter().chain([c])).collect()
+}
