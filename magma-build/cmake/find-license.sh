@@ -25,6 +25,10 @@ for path in "$library" "$real"; do
   case $folder in
     */lib | */lib64) take "$folder"/../LICEN[CS]E* "$folder"/../COPYING* "$folder"/../EULA* ;;
   esac
+  # Intel's wheels have it in their metadata only.
+  case $name in
+    libmkl_*) take "$folder"/../mkl_static-*.dist-info/LICENSE* "$folder"/../mkl_static-*.dist-info/licenses/LICENSE* ;;
+  esac
 done
 if package=$(dpkg-query --search "$real" 2>/dev/null); then
   take "/usr/share/doc/${package%%:*}/copyright"

@@ -79,7 +79,8 @@ impl Abi {
         };
         // With nothing said, a C compiler would read these headers as 32 bits too.
         let ilp64 = integer_bits(recorded)? == Some("64");
-        let [toolkit_version, runtime] = ["TOOLKIT_VERSION", "RUNTIME"].map(|name| config.get(&format!("MAGMA_BUILD_{name}")).cloned());
+        let [toolkit_version, runtime] =
+            ["TOOLKIT_VERSION", "RUNTIME"].map(|name| config.get(&format!("MAGMA_BUILD_{name}")).cloned());
         Ok(Self { backend, ilp64, version, toolkit_version, runtime })
     }
 }

@@ -134,7 +134,8 @@ pub fn target_platform() -> String {
 
 /// The linker would only say that it skips an incompatible file.
 pub fn check_platform(magma: &Installation) -> Result<()> {
-    let (library, target) = (magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" }), target_platform());
+    let (library, target) =
+        (magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" }), target_platform());
     match platform_of(&library) {
         Some(platform) if platform != target => Err(format!(
             "this MAGMA is for {platform}, and Cargo builds for {target}; use one built with --platform {target}"

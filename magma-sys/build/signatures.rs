@@ -55,7 +55,9 @@ fn of_binding(line: &str) -> Option<(&str, Signature)> {
 fn declarations(include: &Path) -> HashMap<String, Vec<Signature>> {
     let is_magmas = |name: &str| name.starts_with("magma") && name.ends_with(".h");
     let mut found: HashMap<_, Vec<_>> = HashMap::new();
-    for header in entries(include).iter().filter(|path| path.file_name().unwrap_or_default().to_str().is_some_and(is_magmas)) {
+    for header in
+        entries(include).iter().filter(|path| path.file_name().unwrap_or_default().to_str().is_some_and(is_magmas))
+    {
         let code = code(&String::from_utf8_lossy(&std::fs::read(header).unwrap_or_default()));
         for statement in code.split(';').filter_map(|statement| statement.rsplit(['{', '}']).next()) {
             if let Some((name, signature)) = of_prototype(statement) {

@@ -1,12 +1,15 @@
 //! End-to-end tests: the real program, real MAGMA and real compilers. tests/run sets them up.
 
+mod arm;
 mod audit;
 mod cache;
 mod cargo;
 mod configuration;
 mod differential;
+mod distributions;
 mod emulator;
 mod faults;
+mod hpc;
 mod images;
 mod inputs;
 mod install;

@@ -125,6 +125,21 @@ fn its_gpu_tests_and_example_pass_right_answers_and_fail_wrong_ones() {
 }
 
 #[test]
+fn a_function_whose_signature_differs_cannot_be_called_and_arm_is_refused() {
+    let sandbox = Sandbox::shared();
+    let prefix = sandbox.unpack(&sandbox.build(DGEMM), "magma");
+    let for_arm = sandbox.build(&format!("{} --toolkit 13.0 --arch sm_90 --routines dlacpy", crate::arm::ARM));
+    let cargo = Cargo::take_turn(&sandbox);
+    let example = || cargo.sys("check --example gemm").env("MAGMA_DIR", &prefix);
+    assert!(!example().ok().stderr.contains("other signatures"));
+
+    sandbox.shell("sed -i '/^magmablas_dgemm($/a magma_int_t /* new */ mode,' magma/include/magmablas_d.h").ok();
+    example().fails(FAILED, &["cannot be called: magmablas_dgemm\n", "SignatureDiffersInThisMagma"]);
+    cargo.sys("check").env("MAGMA_DIR", &prefix).ok();
+    cargo.sys("check").env("MAGMA_DIR", for_arm).fails(FAILED, &["is for linux-aarch64", "--platform linux-64"]);
+}
+
+#[test]
 fn a_dependent_runs_and_tests_from_a_tarball_a_prefix_or_pkg_config() {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&format!("{DGEMM} --static --shared"));

@@ -5,4 +5,4 @@ set -euo pipefail
 . tests/setup/lib.sh
 
 once rocm-7 unpack_debs rocm-7 amd64 'sid experimental' 'librocblas|librocsolver|librocsparse' \
-  hipcc libhipblas-dev libhipsparse-dev g++ bash dash coreutils grep sed
+  hipcc libhipblas-dev libhipsparse-dev g++ g++-14 bash dash coreutils grep sed

@@ -49,7 +49,8 @@ pub fn environment() -> [(&'static str, std::ffi::OsString); 3] {
 /// A tool that magma-build itself installed, by the start of its folder's name.
 pub fn provisioned(name: &str) -> PathBuf {
     let mut folders = std::fs::read_dir(installed("cache/toolchains")).unwrap().map(|entry| entry.unwrap().path());
-    folders.find(|folder| folder.file_name().unwrap().to_string_lossy().starts_with(name)).expect("run tests/run")
+    let is_named = |file: &str| file.starts_with(name) && file.contains("-arm-") == name.ends_with("-arm");
+    folders.find(|folder| is_named(&folder.file_name().unwrap().to_string_lossy())).expect("run tests/run")
 }
 
 pub fn cuda_13() -> PathBuf {
@@ -65,7 +66,12 @@ pub fn rocm_root() -> PathBuf {
     installed("rocm-6.4")
 }
 
-/// The flags that make a build use that root.
+/// What an Arm program loads under qemu-user.
+pub fn arm_root() -> PathBuf {
+    installed("arm-root")
+}
+
+/// The flags that make a build use the root with HIP 6.4.
 pub fn in_rocm_root() -> String {
     format!("--container '{}'", rocm_root().display())
 }

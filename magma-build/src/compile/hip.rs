@@ -70,7 +70,12 @@ fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {
         ..archs.iter().map(|arch| format!("-input={}", code_file(unit, arch))),
         format!("-output={bundle}"),
     ];
-    let embed = Script::quote(&[&toolchain.binutil("objcopy"), &format!("--update-section=.hip_fatbin={bundle}"), &host, &object]);
+    let embed = Script::quote(&[
+        &toolchain.binutil("objcopy"),
+        &format!("--update-section=.hip_fatbin={bundle}"),
+        &host,
+        &object,
+    ]);
     // clang leaves the section out of a file in which no kernel is left after preprocessing.
     let has_kernels = Script::quote(&["grep", "-qF", ".hip_fatbin", &host]);
     let script = Script::of(&bundle_all)

@@ -131,13 +131,23 @@ fn shared_folder(toolchain: &Toolchain) -> &'static str {
 
 /// The libraries that the user's flags add, as `-l` takes them. A static package's consumers need them too.
 fn libraries_in(flags: &[String]) -> impl Iterator<Item = String> {
-    let words = flags.iter().flat_map(|flag| flag.strip_prefix("-Wl,").map_or(vec![flag.as_str()], |rest| rest.split(',').collect()));
+    let words = flags
+        .iter()
+        .flat_map(|flag| flag.strip_prefix("-Wl,").map_or(vec![flag.as_str()], |rest| rest.split(',').collect()));
     let name = |word: &str| match word.strip_prefix("-l") {
         Some(name) => Some(name.to_owned()),
-        None => word.rsplit_once('/').map(|(_, file)| file).filter(|file| word.starts_with('/') && file.starts_with("lib") && (file.contains(".so") || file.ends_with(".a"))).map(link_name),
+        None => word
+            .rsplit_once('/')
+            .map(|(_, file)| file)
+            .filter(|file| {
+                word.starts_with('/') && file.starts_with("lib") && (file.contains(".so") || file.ends_with(".a"))
+            })
+            .map(link_name),
     };
     // They go into magma.pc and a CMake file unquoted.
-    words.filter_map(name).filter(|name| is_plain(name.trim_start_matches(':')) && !OF_COMPILER.contains(&name.as_str()))
+    words
+        .filter_map(name)
+        .filter(|name| is_plain(name.trim_start_matches(':')) && !OF_COMPILER.contains(&name.as_str()))
 }
 
 /// A Fortran name, or one of MKL's own.

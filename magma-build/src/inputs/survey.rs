@@ -109,9 +109,15 @@ fn queries(toolchain: &Toolchain) -> Vec<(Role, ToolQuery)> {
     let link =
         words![cxx, "-shared", ..toolchain.library_folders(), ..toolchain.lapack.link_flags(), ..&recipe.link_flags];
     // Its one step is so quick that it needs no role of its own.
-    let fortran = toolchain.fortran.iter().map(|compiler| words![compiler, "-###", "-x", "f95-cpp-input", "-ffree-form", "-c", EMPTY]);
+    let fortran = toolchain
+        .fortran
+        .iter()
+        .map(|compiler| words![compiler, "-###", "-x", "f95-cpp-input", "-ffree-form", "-c", EMPTY]);
     let link = ToolQuery {
-        commands: [words![..&link, "-###", "-lm"], words![..&link, "-print-prog-name=ld"]].into_iter().chain(fortran).collect(),
+        commands: [words![..&link, "-###", "-lm"], words![..&link, "-print-prog-name=ld"]]
+            .into_iter()
+            .chain(fortran)
+            .collect(),
         programs: words![cxx, toolchain.binutil("ar"), ..&toolchain.fortran],
         flags: recipe.link_flags.clone(),
     };

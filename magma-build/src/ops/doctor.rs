@@ -38,7 +38,9 @@ const HOST_TOOLS: [(&str, &str); 5] = [
 impl Builder {
     /// Looks for tools, toolkits and GPUs, on the host or in `container`. Installs nothing.
     pub fn doctor(&self, container: Option<&str>) -> Result<Vec<Finding>> {
-        let options = Options::new().arch(if Platform::host().row().has_rocm { "sm_90 gfx942" } else { "sm_90" }).allow_untested(true);
+        let options = Options::new()
+            .arch(if Platform::host().row().has_rocm { "sm_90 gfx942" } else { "sm_90" })
+            .allow_untested(true);
         let options = container.into_iter().fold(options, Options::container);
         let environment = self.environment.clone().with("DESIRED_CUDA", "").with("DESIRED_ROCM", "");
         let targets = self.clone().config(Config::default()).environment(environment).targets(&options)?;

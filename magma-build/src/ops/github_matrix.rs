@@ -14,7 +14,8 @@ impl Builder {
         let is_of = |target: &Target, table: &str| {
             target.name == table || target.toolkit.version.is_some_and(|v| target.name == format!("{table}-{v}"))
         };
-        if let Some(unnamed) = targets.iter().find(|target| !self.config.target_names().any(|name| is_of(target, name))) {
+        if let Some(unnamed) = targets.iter().find(|target| !self.config.target_names().any(|name| is_of(target, name)))
+        {
             return Err(Error::usage(format!(
                 "`{}` is no table of {}, so no job could name it",
                 unnamed.name,

@@ -122,7 +122,8 @@ fn object(object: &Object, manifest: &Manifest) -> BTreeSet<String> {
         problems.insert("has kernels and no device code".into());
     }
     if !manifest.platform.parse().is_ok_and(|platform: Platform| platform.row().elf_machine == object.machine) {
-        problems.insert(format!("is for another machine ({} in its header) than {}", object.machine, manifest.platform));
+        problems
+            .insert(format!("is for another machine ({} in its header) than {}", object.machine, manifest.platform));
     }
     if object.position_dependent {
         problems.insert("is not position-independent".into());

@@ -34,7 +34,11 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let (target, is_cuda) = (recipe.platform.row().cuda_target, recipe.backend != Backend::Hip);
     let more = |flags: String| if is_cuda { flags } else { String::new() };
     let loaded = libraries.loaded.iter().filter(|name| !recipe.static_library && is_plain(name));
-    let is_private = |soname: &&String| libraries.searched[facts.libraries.len()..].iter().any(|name| soname.starts_with(&format!("lib{name}.")) || name.strip_prefix(':') == Some(soname));
+    let is_private = |soname: &&String| {
+        libraries.searched[facts.libraries.len()..]
+            .iter()
+            .any(|name| soname.starts_with(&format!("lib{name}.")) || name.strip_prefix(':') == Some(soname))
+    };
     let values = [
         ("CUDA_TARGET", target.to_owned()),
         ("MORE_FOLDERS", more(" -L${toolkit}/lib".into())),

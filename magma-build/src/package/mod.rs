@@ -129,15 +129,19 @@ impl Package {
 /// Says what a folder or a conda package is, which people take for one of ours.
 pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
     let mut start = [0; 4];
-    let is_zip = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK\x03\x04";
+    let is_zip =
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK\x03\x04";
     let (what, hint) = match path.extension().unwrap_or_default() {
         _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
         _ if path.is_dir() => ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2"),
         _ if !is_zip => return Ok(()),
-        end if end == "conda" => {
-            ("a conda package", "install it with conda or micromamba; `magma-build build` makes a tarball that needs neither")
+        end if end == "conda" => (
+            "a conda package",
+            "install it with conda or micromamba; `magma-build build` makes a tarball that needs neither",
+        ),
+        _ => {
+            ("a zip archive, such as a conda package or a workflow's artifact", "unzip it, and give the tarball in it")
         }
-        _ => ("a zip archive, such as a conda package or a workflow's artifact", "unzip it, and give the tarball in it"),
     };
     Err(Error::usage(format!("{} is {what}, not a tarball", path.display())).with_hint(hint))
 }

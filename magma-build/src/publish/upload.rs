@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::s3::Client;
 use super::transfer::Transfer;
 use super::{Remote, download};
+use crate::platform::Platform;
 use crate::support::digest;
 use crate::support::event::Events;
-use crate::platform::Platform;
 use crate::{Cancel, Error, ErrorKind, Package, Result, package};
 
 /// The headers that give the manifest's `inputs` and `declared_inputs` without a download.

@@ -96,7 +96,9 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     for (index, patch) in target.patches.iter().enumerate() {
         if fingerprint.skipped.contains(&index) {
             let (name, reason) = (&patch.name, patch.reason());
-            context.events.warn(format!("the built-in {name} does not fit this source, and is left out, so this may remain: {reason}"));
+            context.events.warn(format!(
+                "the built-in {name} does not fit this source, and is left out, so this may remain: {reason}"
+            ));
         } else if let Some((_, users)) = fingerprint.displaced.iter().find(|(place, _)| *place == index) {
             let (ours, users) = (&patch.name, &target.patches[*users].name);
             context.events.warn(format!(
@@ -115,12 +117,7 @@ fn may_not_fit(patch: &Patch, origin: &Origin, target: &Target) -> bool {
     patch.automatic && !(is_release && patch.is_written_for(target.recipe.magma_version))
 }
 
-fn make(
-    origin: &Origin,
-    target: &Target,
-    folder: &std::path::Path,
-    context: &Context,
-) -> Result<Fingerprint> {
+fn make(origin: &Origin, target: &Target, folder: &std::path::Path, context: &Context) -> Result<Fingerprint> {
     resources::require_disk(folder, TREE_BYTES, "the source")?;
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
@@ -130,7 +127,8 @@ fn make(
         unpack::unpack(&origin.path, checksum, &root, &context.cancel)?;
         check_version(&root, target)
     };
-    let series::LeftOut { unfit: skipped, displaced } = series::apply(&target.patches, |patch| may_not_fit(patch, origin, target), &root, unpack)?;
+    let series::LeftOut { unfit: skipped, displaced } =
+        series::apply(&target.patches, |patch| may_not_fit(patch, origin, target), &root, unpack)?;
     if target.backend() == Backend::Cpu {
         translate::tree(&root)?;
     }

@@ -17,7 +17,12 @@ pub(super) struct LeftOut {
 }
 
 /// `unpack` puts a new copy of the source in `root`. Only patches that `may_not_fit` are left out for that.
-pub(super) fn apply(patches: &[Patch], may_not_fit: impl Fn(&Patch) -> bool, root: &Path, unpack: impl Fn() -> Result<()>) -> Result<LeftOut> {
+pub(super) fn apply(
+    patches: &[Patch],
+    may_not_fit: impl Fn(&Patch) -> bool,
+    root: &Path,
+    unpack: impl Fn() -> Result<()>,
+) -> Result<LeftOut> {
     // Gives the automatic patches that did not fit, or the first other one that did not.
     let attempt = |displaced: &[(usize, usize)]| -> Result<std::result::Result<Vec<usize>, (usize, Error)>> {
         unpack()?;

@@ -130,9 +130,8 @@ fn unknown(name: &str) -> Error {
             .with_hint("the oldest is sm_50, with --toolkit 12.9; leave this one out");
     }
     if ["all", "all-major", "common", "auto"].contains(&base) {
-        return Error::usage(format!("`{name}` is no fixed list, and a package must say what it holds")).with_hint(
-            "name the architectures, such as '8.0 8.6 9.0 10.0 12.0+PTX'; `native` is this machine's GPUs",
-        );
+        return Error::usage(format!("`{name}` is no fixed list, and a package must say what it holds"))
+            .with_hint("name the architectures, such as '8.0 8.6 9.0 10.0 12.0+PTX'; `native` is this machine's GPUs");
     }
     let error = Error::usage(format!("unknown architecture `{name}`"));
     if name.starts_with("gfx") && name.contains(':') {

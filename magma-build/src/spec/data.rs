@@ -11,7 +11,8 @@ use crate::spec::{Backend, Version};
 
 pub(crate) static MAGMA: LazyLock<Magma> = LazyLock::new(|| parse(include_str!("../../data/magma.toml")));
 pub(crate) static GPUS: LazyLock<Gpus> = LazyLock::new(|| parse(include_str!("../../data/gpus.toml")));
-pub(crate) static WHEELS: LazyLock<BTreeMap<Platform, Wheels>> = LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
+pub(crate) static WHEELS: LazyLock<BTreeMap<Platform, Wheels>> =
+    LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
 pub(crate) static ROUTINES: LazyLock<Routines> = LazyLock::new(|| parse(include_str!("../../data/routines.toml")));
 
 fn parse<T: DeserializeOwned>(text: &str) -> T {

@@ -86,7 +86,8 @@ pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
 /// The built-in patches that the recipe's version may need, then the user's in the order given.
 pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
     let version = recipe.magma_version;
-    let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && !lists(text, "Unneeded", version));
+    let always =
+        BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && !lists(text, "Unneeded", version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
     for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
         let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
@@ -120,7 +121,10 @@ mod tests {
         assert_eq!(files.count(), BUILTIN.len());
         for (name, text) in BUILTIN {
             assert!(header(text, "Reason").len() > 20, "{name}");
-            assert!(crate::spec::data::MAGMA.releases.keys().any(|version| lists(text, "Versions", *version)), "{name}");
+            assert!(
+                crate::spec::data::MAGMA.releases.keys().any(|version| lists(text, "Versions", *version)),
+                "{name}"
+            );
             assert!(["always", "on request"].contains(&header(text, "Applied")), "{name}");
         }
     }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::arch_list::{self, Native};
 use super::setting::Setting;
 use super::values::{
-    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_list, toolkit_version,
-    with_version,
+    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_list,
+    toolkit_version, with_version,
 };
 use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
 use super::{name, patch, rules};
@@ -185,7 +185,9 @@ impl<'a> Layers<'a> {
                 Blas::Open => "openblas".into(),
                 Blas::Mkl { .. } => "mkl".into(),
                 Blas::StaticMkl => "mkl-static".into(),
-                Blas::Libraries(paths) => text::join(paths.iter().filter_map(|path| Some(path.file_name()?.display())), ";"),
+                Blas::Libraries(paths) => {
+                    text::join(paths.iter().filter_map(|path| Some(path.file_name()?.display())), ";")
+                }
             },
             cxx_flags: self.flags("cxx-flag")?,
             device_flags: self.flags("device-flag")?,

@@ -122,7 +122,9 @@ fn check_source(target: &Target) -> Result<()> {
 pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
     for arch in archs.iter().filter_map(Arch::amd) {
         let (name, is_known) = (&arch.processor, GPUS.hip.processors().any(|name| *name == arch.processor));
-        if let Some(feature) = arch.features.keys().find(|feature| is_known && !GPUS.hip.features[*feature].contains(name)) {
+        if let Some(feature) =
+            arch.features.keys().find(|feature| is_known && !GPUS.hip.features[*feature].contains(name))
+        {
             return Err(Error::usage(format!("{name} has no {feature} mode")).with_hint("leave the suffix out"));
         }
     }

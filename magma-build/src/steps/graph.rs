@@ -133,7 +133,7 @@ impl<'a, 'o> Graph<'a, 'o> {
     /// Puts a finished step in the cache at once, so that a killed build loses none.
     fn keep(&mut self, step: &Step, printed: &str, started: SystemTime) -> Result<()> {
         let reported = match step.depfile.as_ref().map(|depfile| take(&self.folder.join(depfile))).transpose() {
-            Ok(list) if step.role == Role::Link => depfile::of_linker(&list.unwrap_or_default()),
+            Ok(list) if step.kind == StepKind::Link => depfile::of_linker(&list.unwrap_or_default()),
             Ok(rules) => depfile::of_compiler(&rules.unwrap_or_default()),
             Err(_) if step.kind == StepKind::Evidence => return Ok(()),
             Err(error) => return Err(error.into()),

@@ -46,7 +46,13 @@ pub(crate) fn public_url(url: &str) -> String {
 /// Copies the body of `url` into `into`, and refuses one of more than `limit` bytes.
 pub(crate) fn download(url: &str, into: &mut impl Write, limit: u64, cancel: &Cancel) -> Result<()> {
     let failed = |cause: String| Error::new(ErrorKind::Network, format!("{}: {cause}", public_url(url)));
-    let response = agent().get(url).config().proxy(super::proxy::for_url(url)?).build().call().map_err(|error| failed(error.to_string()).caused_by(error))?;
+    let response = agent()
+        .get(url)
+        .config()
+        .proxy(super::proxy::for_url(url)?)
+        .build()
+        .call()
+        .map_err(|error| failed(error.to_string()).caused_by(error))?;
     let mut body = response.into_body().into_reader();
     let mut buffer = vec![0; 1 << 16];
     let mut total = 0;

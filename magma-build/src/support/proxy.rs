@@ -10,7 +10,8 @@ use crate::{Error, Result};
 pub(crate) fn for_url(url: &str) -> Result<Option<ureq::Proxy>> {
     let Some((name, address)) = choose(url, |name| std::env::var(name).ok()) else { return Ok(None) };
     // The address is left out of the message, since it may hold a password.
-    let unusable = |_| Error::usage(format!("{name} is no proxy's address")).with_hint("write it like http://HOST:PORT");
+    let unusable =
+        |_| Error::usage(format!("{name} is no proxy's address")).with_hint("write it like http://HOST:PORT");
     ureq::Proxy::new(&address).map(Some).map_err(unusable)
 }
 
@@ -31,7 +32,9 @@ fn choose(url: &str, variable: impl Fn(&str) -> Option<String>) -> Option<(&'sta
 
 fn covers(entry: &str, host: &str) -> bool {
     match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => entry.parse() == Ok(address) || entry.parse::<ipnet::IpNet>().is_ok_and(|net| net.contains(&address)),
+        Ok(address) => {
+            entry.parse() == Ok(address) || entry.parse::<ipnet::IpNet>().is_ok_and(|net| net.contains(&address))
+        }
         Err(_) => {
             let [entry, host] = [entry, host].map(|name| format!(".{}", name.trim_matches('.').to_lowercase()));
             entry != "." && host.ends_with(&entry)
@@ -56,7 +59,9 @@ mod tests {
             ("http://10.1.2.3/x", "http_proxy=p;no_proxy=2.3,11.0.0.0/8", Some("http_proxy")),
             ("http://[::1]:80/x", "http_proxy=p;no_proxy=::1", None),
         ] {
-            let variable = |name: &str| variables.split(';').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()));
+            let variable = |name: &str| {
+                variables.split(';').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+            };
             assert_eq!(super::choose(url, variable).map(|(name, _)| name), chosen, "{url} with {variables}");
         }
     }

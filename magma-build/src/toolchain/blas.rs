@@ -41,7 +41,9 @@ impl Lapack {
     pub(super) fn find(target: &Target, runner: &Runner, context: &Context) -> Result<Self> {
         let recipe = &target.recipe;
         let install = |set: &Option<WheelSet>| {
-            Ok::<_, Error>(runner.inside(&wheels::install(set.as_ref().expect("the rules refuse MKL elsewhere"), context)?))
+            Ok::<_, Error>(
+                runner.inside(&wheels::install(set.as_ref().expect("the rules refuse MKL elsewhere"), context)?),
+            )
         };
         let interface = if recipe.ilp64 { "mkl_gf_ilp64" } else { "mkl_gf_lp64" };
         let of_mkl = words![interface, if recipe.openmp { "mkl_gnu_thread" } else { "mkl_sequential" }, "mkl_core"];
@@ -86,7 +88,10 @@ impl Lapack {
     /// The path of a chosen file through its folder's link, since its own link has nothing beside it.
     pub fn in_its_folder(&self, name: &str) -> Option<String> {
         let path = self.files.iter().find(|path| path.ends_with(name))?;
-        Some(format!("{}/{name}", folder_link(self.folders.iter().position(|folder| Some(&**folder) == path.parent())?)))
+        Some(format!(
+            "{}/{name}",
+            folder_link(self.folders.iter().position(|folder| Some(&**folder) == path.parent())?)
+        ))
     }
 
     pub(super) fn compile_flags(&self) -> Vec<String> {

@@ -47,8 +47,9 @@ impl BuildTools {
             })
         };
         // An older Ninja serves where no newer one can be had, without sharing jobs between targets.
-        let ninja = get("ninja", &WHEELS[&Platform::host()].ninja, JOBSERVER_NINJA)
-            .or_else(|error| find("ninja", &WHEELS[&Platform::host()].ninja, OLDEST_NINJA, runner, &context.cache)?.ok_or(error))?;
+        let ninja = get("ninja", &WHEELS[&Platform::host()].ninja, JOBSERVER_NINJA).or_else(|error| {
+            find("ninja", &WHEELS[&Platform::host()].ninja, OLDEST_NINJA, runner, &context.cache)?.ok_or(error)
+        })?;
         Ok(Self { cmake: get("cmake", &WHEELS[&Platform::host()].cmake, OLDEST_CMAKE)?, ninja })
     }
 

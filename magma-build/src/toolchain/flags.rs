@@ -20,8 +20,7 @@ impl Toolchain<'_> {
 
     /// What every compiler gets. The optimisation level is that of MAGMA's Release build.
     pub(super) fn common_flags(&self, sparse: bool) -> Vec<String> {
-        let macros =
-            words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.macros()];
+        let macros = words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.macros()];
         // Naming the system's own folder would change the order in which it is searched.
         let toolkit = (self.toolkit.layout.include != *"/usr/include").then_some("toolkit-include");
         let math = self.toolkit.layout.math_include.iter().map(|_| "toolkit-math-include");

@@ -69,7 +69,10 @@ pub(super) fn candidates(target: &Target, runner: &Runner) -> Result<Vec<HostCom
     }
     if target.is_cross() && !compilers.iter().any(|compiler| compiler.triple(runner).starts_with(platform.row().cpu)) {
         return Err(Error::toolchain(format!("no C++ compiler for {platform} was found {}", runner.place()))
-            .with_hint(format!("install g++-{}, or set CXX to a cross compiler", platform.multiarch().replace('_', "-"))));
+            .with_hint(format!(
+                "install g++-{}, or set CXX to a cross compiler",
+                platform.multiarch().replace('_', "-")
+            )));
     }
     Ok(compilers)
 }
@@ -85,7 +88,8 @@ pub(super) fn fortran(target: &Target, runner: &Runner) -> Result<Option<String>
         false => ("gfortran".to_owned(), "gfortran".to_owned()),
     };
     let name = target.fortran_compiler.clone().unwrap_or(usual);
-    let is_gfortran = runner.answer(&Tool::new(&name).arg("--version"))?.is_some_and(|text| text.starts_with("GNU Fortran"));
+    let is_gfortran =
+        runner.answer(&Tool::new(&name).arg("--version"))?.is_some_and(|text| text.starts_with("GNU Fortran"));
     is_gfortran.then_some(Some(name.clone())).ok_or_else(|| {
         Error::toolchain(format!("--fortran needs gfortran, and `{name}` is none {}", runner.place()))
             .with_hint(format!("install {package}, or set FC to it"))

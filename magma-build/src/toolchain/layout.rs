@@ -53,7 +53,13 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// `names` are as `-l` takes them, the runtime first.
-    pub(super) fn find(root: &Path, version: Version, platform: Platform, names: &[&str], runner: &Runner) -> Result<Self> {
+    pub(super) fn find(
+        root: &Path,
+        version: Version,
+        platform: Platform,
+        names: &[&str],
+        runner: &Runner,
+    ) -> Result<Self> {
         let include = runner.first_existing(include_folders(root, platform))?.unwrap_or_else(|| root.join("include"));
         let of_math = math_roots(root, version).into_iter().flat_map(|root| include_folders(&root, platform));
         let of_math: Vec<_> = of_math.collect();

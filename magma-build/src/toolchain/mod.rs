@@ -21,7 +21,7 @@ mod wheels;
 pub(crate) use blas::link_name;
 pub(crate) use build_tools::BuildTools;
 pub(crate) use host::HostCompiler;
-pub(crate) use runtime::{Runtime, mkl_folder};
+pub(crate) use runtime::{Provider, Runtime, mkl_folder};
 pub(crate) use support_files::PLACEHOLDER;
 pub(crate) use toolkit::{locate, provision, vendor};
 pub(crate) use tools::{BUILD_FOLDER, Toolchain};

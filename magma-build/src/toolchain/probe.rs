@@ -61,22 +61,29 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
 }
 
 fn is_refusal(error: &Error) -> bool {
-    ["unsupported GNU version", "unsupported clang version", " compiles for "].iter().any(|words| error.to_string().contains(words))
+    ["unsupported GNU version", "unsupported clang version", " compiles for "]
+        .iter()
+        .any(|words| error.to_string().contains(words))
 }
 
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
     let (triple, platform) = (toolchain.host.triple(&toolchain.runner), toolchain.target.recipe.platform);
     if !triple.is_empty() && !triple.starts_with(platform.row().cpu) {
-        return Err(Error::toolchain(format!("{} compiles for {triple}, and the package is for {platform}", toolchain.cxx()))
-            .with_hint(format!("set CXX to a compiler for {}, or choose another --platform", platform.row().cpu)));
+        return Err(Error::toolchain(format!(
+            "{} compiles for {triple}, and the package is for {platform}",
+            toolchain.cxx()
+        ))
+        .with_hint(format!("set CXX to a compiler for {}, or choose another --platform", platform.row().cpu)));
     }
-    let is_prefixed = toolchain.target.is_cross() && !toolchain.runner.which(&[format!("{triple}-objcopy")])?.is_empty();
+    let is_prefixed =
+        toolchain.target.is_cross() && !toolchain.runner.which(&[format!("{triple}-objcopy")])?.is_empty();
     toolchain.binutils_prefix = if is_prefixed { format!("{triple}-") } else { String::new() };
     let first_line = |tool: &str| {
         let banner = toolchain.runner.require(&Tool::new(tool).arg("--version"), tool)?;
         Ok::<_, Error>(banner.lines().next().unwrap_or_default().to_owned())
     };
-    let (binutils, fortran) = (first_line(&toolchain.binutil("objcopy"))?, toolchain.fortran.as_deref().map(first_line).transpose()?);
+    let (binutils, fortran) =
+        (first_line(&toolchain.binutil("objcopy"))?, toolchain.fortran.as_deref().map(first_line).transpose()?);
     // The lines that tell of the compiler and not of where it is.
     let banner = toolchain.toolkit.banner.lines().filter(|line| line.contains("version") || line.contains("release"));
     toolchain.versions = [

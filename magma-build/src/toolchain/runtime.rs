@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{layout, toolkit, vendor, wheels};
+use crate::Result;
 use crate::platform::Platform;
 use crate::spec::data::WHEELS;
 use crate::spec::{Backend, Version};
 use crate::support::cache::Cache;
-use crate::support::context::Context;
-use crate::Result;
+use crate::support::runner::Runner;
 
 /// What a package needs of a toolkit when it runs.
 pub(crate) struct Runtime {
@@ -51,12 +51,12 @@ impl Runtime {
     }
 
     /// Like [`within`](Self::within), for `first` and then each place where a build would look. Downloads nothing.
-    pub fn find(&self, first: Option<PathBuf>, context: &Context) -> Result<Option<Provider>> {
+    pub fn find(&self, first: Option<PathBuf>, runner: &Runner, cache: &Cache) -> Result<Option<Provider>> {
         let vendor = vendor(self.backend);
         let own = toolkit::wheels_of(self.backend, self.version, Platform::host());
         let sets = own.into_iter().chain(WHEELS[&Platform::host()].cuda.values().rev());
-        let cached = sets.filter_map(|set| wheels::installed(set, &context.cache));
-        let roots = first.into_iter().chain(vendor.likely_roots(&context.host())?);
+        let cached = sets.filter_map(|set| wheels::installed(set, cache));
+        let roots = first.into_iter().chain(vendor.likely_roots(runner)?);
         Ok(roots.chain([vendor.facts().usual_root.into()]).chain(cached).find_map(|root| self.within(&root)))
     }
 }

@@ -39,8 +39,12 @@ pub(crate) fn locate(target: &Target, runner: &Runner, cache: &Cache) -> Result<
     if let (Some((root, chosen_by)), None) = (&wanted.folder, wanted.version) {
         return examine(target, root, runner)?.map(Some).ok_or_else(|| {
             let compilers = facts.compilers.join(" or bin/");
-            Error::toolchain(format!("{chosen_by}: {} has no working bin/{compilers} {}", root.display(), runner.place()))
-                .with_hint(format!("name the top folder of a {name} installation, or none"))
+            Error::toolchain(format!(
+                "{chosen_by}: {} has no working bin/{compilers} {}",
+                root.display(),
+                runner.place()
+            ))
+            .with_hint(format!("name the top folder of a {name} installation, or none"))
         });
     }
     let provisioned = downloadable(target).and_then(|set| wheels::installed(set, cache));
@@ -93,7 +97,12 @@ pub(super) fn cross_wheels(target: &Target, toolkit: &Installation) -> Result<Op
 }
 
 /// Gives a toolkit the libraries of the target's platform.
-pub(super) fn complete(target: &Target, toolkit: Installation, runner: &Runner, context: &Context) -> Result<Installation> {
+pub(super) fn complete(
+    target: &Target,
+    toolkit: Installation,
+    runner: &Runner,
+    context: &Context,
+) -> Result<Installation> {
     let Some(set) = cross_wheels(target, &toolkit)? else { return Ok(toolkit) };
     let lib = runner.inside(&wheels::install(set, context)?).join("lib");
     let layout = toolkit.layout.with_libraries_in(&[lib], vendor(target.backend()).facts().libraries, runner)?;

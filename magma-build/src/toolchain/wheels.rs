@@ -74,7 +74,8 @@ fn pip(context: &Context) -> Result<Option<Tool>> {
     for pip in of_pythons.chain([Tool::new("pip3"), Tool::new("pip")]) {
         // Such as "pip 9.0.3 from /usr/lib/python3.6/site-packages (python 3.6)".
         let Some(banner) = host.answer(&pip.clone().arg("--version"))? else { continue };
-        let minor = banner.rsplit_once("(python 3.").and_then(|(_, rest)| rest.trim_end().trim_end_matches(')').parse().ok());
+        let minor =
+            banner.rsplit_once("(python 3.").and_then(|(_, rest)| rest.trim_end().trim_end_matches(')').parse().ok());
         if minor.is_none_or(|minor: u32| minor >= *PYTHON_MINORS.start()) {
             return Ok(Some(pip));
         }
@@ -105,8 +106,9 @@ fn download_and_unpack(set: &WheelSet, staging: &Path, context: &Context) -> Res
         let output = context.host().run(&download)?;
         if !output.status.success() {
             let message = format!("pip could not download {}: {}", set.title, output.complaint());
-            return Err(Error::new(ErrorKind::Network, message)
-                .with_hint("check that pip reaches its index and is that of Python 3.8 or later, or install the tool yourself"));
+            return Err(Error::new(ErrorKind::Network, message).with_hint(
+                "check that pip reaches its index and is that of Python 3.8 or later, or install the tool yourself",
+            ));
         }
     }
     for wheel in files::list(&wheels)? {

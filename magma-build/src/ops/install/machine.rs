@@ -3,40 +3,36 @@
 use std::path::Path;
 
 use crate::spec::Version;
-use crate::support::context::Context;
-use crate::support::runner::Tool;
+use crate::support::runner::{Runner, Tool};
 use crate::toolchain::{Provider, Runtime};
-use crate::{Backend, Manifest, Result};
+use crate::{Backend, Builder, Manifest, Result};
 
 /// The toolkit that can serve the package. Warns of whatever would keep a program with it from starting.
-pub(super) fn check(manifest: &Manifest, named: Option<&str>, context: &Context) -> Result<Option<Provider>> {
-    let glibc = context.host().answer(&Tool::new("getconf").arg("GNU_LIBC_VERSION"))?;
+pub(super) fn check(manifest: &Manifest, builder: &Builder) -> Result<Option<Provider>> {
+    let runner = Runner::host(&builder.cancel);
+    let glibc = runner.answer(&Tool::new("getconf").arg("GNU_LIBC_VERSION"))?;
     let parse = |text: &str| text.trim().trim_start_matches("glibc ").parse::<Version>().ok();
     if let Some(needed) = manifest.requires.get("GLIBC").and_then(|text| parse(text))
         && let Some(here) = glibc.as_deref().and_then(parse).filter(|here| *here < needed)
     {
-        context.events.warn(format!(
+        builder.events.warn(format!(
             "the package needs glibc {needed}, and this machine has {here}; build it here, or with --container in an \
              image that is as old"
         ));
     }
     let Ok(version) = manifest.toolkit_version.parse::<Version>() else { return Ok(None) };
     let runtime = Runtime::new(manifest.backend, version, &manifest.runtime_libraries);
-    let provider = runtime.find(named.map(Into::into), context)?;
+    let variable = if manifest.backend == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" };
+    let provider = runtime.find(builder.environment.value(variable).map(Into::into), &runner, &builder.cache)?;
     // The emulator brings its own runtime.
     if provider.is_none() && manifest.backend != Backend::Cpu {
         let (name, file) = (manifest.backend.toolkit(), &runtime.file);
-        context.events.warn(format!(
-            "the package needs {file}, and no {name} on this machine has it; install {name} {version}, or set {} to its \
-             folder",
-            toolkit_variable(manifest.backend)
+        builder.events.warn(format!(
+            "the package needs {file}, and no {name} on this machine has it; install {name} {version}, or set {variable} \
+             to its folder"
         ));
     }
     Ok(provider)
-}
-
-pub(super) fn toolkit_variable(backend: Backend) -> &'static str {
-    if backend == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" }
 }
 
 /// Points `magma.pc` at the toolkit, since such a file cannot search. Those of release 0.1.0 stay as they are.
@@ -56,9 +52,10 @@ pub(super) fn configure_pkg_config(prefix: &Path, provider: &Provider) -> Result
         }
         _ => format!("{line}\n"),
     };
-    let can_be_written = [&provider.root].into_iter().chain(&provider.folders).all(|folder| {
-        folder.to_str().is_some_and(|text| !text.contains(|c: char| c == '$' || c.is_control()))
-    });
+    let can_be_written = [&provider.root]
+        .into_iter()
+        .chain(&provider.folders)
+        .all(|folder| folder.to_str().is_some_and(|text| !text.contains(|c: char| c == '$' || c.is_control())));
     if can_be_written && text.contains("\ntoolkit_libs=") {
         fs_err::write(&path, text.lines().map(line).collect::<String>())?;
     }

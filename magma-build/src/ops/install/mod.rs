@@ -143,10 +143,7 @@ impl Builder {
                 );
             }
         }
-        let context = self.context()?;
-        let named = |backend| self.environment.value(machine::toolkit_variable(backend));
-        let toolkit = manifest.map(|manifest| machine::check(manifest, named(manifest.backend), &context));
-        let toolkit = toolkit.transpose()?.flatten();
+        let toolkit = manifest.map(|manifest| machine::check(manifest, self)).transpose()?.flatten();
         if let Some(toolkit) = &toolkit {
             machine::configure_pkg_config(&staging.new_files(), toolkit)?;
         }

@@ -37,7 +37,9 @@ pub(super) fn prepare(
         return Ok(Loadable { library: shared, folders, left_out: None });
     }
 
-    manifest.check_runs_here().map_err(|error| error.with_hint("a worker for another platform needs a --shared package"))?;
+    manifest
+        .check_runs_here()
+        .map_err(|error| error.with_hint("a worker for another platform needs a --shared package"))?;
     let compiler = compiler("a static package must be linked to be run", environment, &runner)?;
     let (inputs, missing) = find_all(&manifest.link_libraries, manifest, &folders, &compiler.path, &runner)?;
     // What is missing now is LAPACK or OpenMP, which GEMM does without.
@@ -88,8 +90,11 @@ pub(crate) fn dependencies(
 ) -> Result<Dependencies> {
     let (runner, folders) = (context.host(), library_folders(manifest, options, environment, context)?);
     let compiler = compiler("MAGMA's testers must be compiled", environment, &runner)?;
-    let lapack =
-        (!manifest.needs_lapack || manifest.blas == "mkl-static").then_some(if manifest.integer_bits == 64 { "openblas64" } else { "openblas" });
+    let lapack = (!manifest.needs_lapack || manifest.blas == "mkl-static").then_some(if manifest.integer_bits == 64 {
+        "openblas64"
+    } else {
+        "openblas"
+    });
     // The compiler's driver adds its own.
     let searched = manifest.link_libraries.iter().filter(|name| !["stdc++", "m", "pthread"].contains(&name.as_str()));
     match find_all(&words![..searched, ..lapack], manifest, &folders, &compiler.path, &runner)? {
@@ -154,7 +159,7 @@ fn library_folders(
             Error::usage(format!("--toolkit: {root} does not hold the libraries of {name} {}", version.major))
                 .with_hint(toolkit_hint(manifest))
         })?),
-        None => runtime.find(environment.toolkit_folder(backend), context)?,
+        None => runtime.find(environment.toolkit_folder(backend), &context.host(), &context.cache)?,
     };
     let needs_mkl = manifest.link_libraries.iter().any(|name| name.starts_with("mkl_"));
     let mkl = needs_mkl.then(|| toolchain::mkl_folder(environment.value("MKLROOT"), &context.cache)).flatten();

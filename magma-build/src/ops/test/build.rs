@@ -85,8 +85,7 @@ impl Job<'_> {
     ) -> Result<Project> {
         let (runner, manifest, backend) = (context.host(), self.manifest, self.manifest.backend);
         let toolkit = toolchain::locate(self.target, &runner, &context.cache)?;
-        let toolkit =
-            toolkit.map_or_else(|| toolchain::provision(self.target, &runner, context), Ok)?;
+        let toolkit = toolkit.map_or_else(|| toolchain::provision(self.target, &runner, context), Ok)?;
         let library_bytes = fs_err::metadata(self.prefix.join("lib").join(library))?.len();
         resources::require_disk(out, library_bytes + testers.len() as u64 * TESTER_BYTES, "MAGMA's testers")?;
 
@@ -94,7 +93,12 @@ impl Job<'_> {
         files::write(&source.join("testers.txt"), text::join(testers, "\n"))?;
         let (include, math) = (&toolkit.layout.include, &toolkit.layout.math_include);
         let math = math.as_ref().unwrap_or(include);
-        for (name, original) in [("magma", self.tree), ("package", self.prefix), ("toolkit-include", include), ("toolkit-math-include", math)] {
+        for (name, original) in [
+            ("magma", self.tree),
+            ("package", self.prefix),
+            ("toolkit-include", include),
+            ("toolkit-math-include", math),
+        ] {
             symlink(original, source.join(name))?;
         }
         let mut links = Vec::new();
@@ -108,7 +112,15 @@ impl Job<'_> {
         let facts = vendor(backend).facts();
         let links_shared = library.ends_with(".a") && library_bytes < SHARED_LIBRARY_REACH;
         let definitions = [
-            ("DEFINITIONS", words!["ADD_", ..facts.header_macros, ..vendor(backend).macros(toolkit.version, self.target.recipe.magma_version)].join(";")),
+            (
+                "DEFINITIONS",
+                words![
+                    "ADD_",
+                    ..facts.header_macros,
+                    ..vendor(backend).macros(toolkit.version, self.target.recipe.magma_version)
+                ]
+                .join(";"),
+            ),
             ("INTEGER_BITS", manifest.integer_bits.to_string()),
             ("LIBRARY", library.to_owned()),
             ("LINK_SHARED", links_shared.to_string()),

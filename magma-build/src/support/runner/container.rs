@@ -58,7 +58,14 @@ impl Container {
         };
         let toolchains = cache.area(Area::Toolchains);
         fs_err::create_dir_all(&toolchains)?;
-        Ok(Self { name: name.to_owned(), id, engine, is_rootless: is_rootless(engine, cancel)?, cache: cache.path().to_owned(), toolchains })
+        Ok(Self {
+            name: name.to_owned(),
+            id,
+            engine,
+            is_rootless: is_rootless(engine, cancel)?,
+            cache: cache.path().to_owned(),
+            toolchains,
+        })
     }
 
     pub fn name(&self) -> &str {

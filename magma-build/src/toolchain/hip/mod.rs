@@ -49,7 +49,12 @@ impl Vendor for Hip {
         for compiler in self.facts().compilers {
             roots.extend(roots_holding(compiler, "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?);
         }
-        Ok(roots.iter().enumerate().filter(|(at, root)| !roots[..*at].contains(root)).map(|(_, root)| root.clone()).collect())
+        Ok(roots
+            .iter()
+            .enumerate()
+            .filter(|(at, root)| !roots[..*at].contains(root))
+            .map(|(_, root)| root.clone())
+            .collect())
     }
 
     /// ROCm's own header where there is one. Otherwise HIP's major and minor numbers, which are
