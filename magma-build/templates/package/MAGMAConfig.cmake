@@ -38,7 +38,7 @@ function(_magma_import)
   set(library_roots "${MAGMA_TOOLKIT_INCLUDE_DIR}/.." $ENV{MKLROOT})
   if(NOT MAGMA_BACKEND STREQUAL "hip" AND NOT EXISTS "${MAGMA_TOOLKIT_INCLUDE_DIR}/cublas_v2.h")
     # NVIDIA's HPC SDK keeps cuBLAS and cuSPARSE apart.
-    string(REGEX REPLACE "/cuda(/[^/]+)?(/targets/[^/]+)?/include/?$" "/math_libs" math "${MAGMA_TOOLKIT_INCLUDE_DIR}")
+    string(REGEX REPLACE "cuda(/[^/]+)?(/targets/[^/]+)?/include/?$" math_libs math "${MAGMA_TOOLKIT_INCLUDE_DIR}")
     file(GLOB versions "${math}/${MAGMA_TOOLKIT_VERSION}" "${math}")
     list(REVERSE versions)
     find_path(MAGMA_MATH_INCLUDE_DIR cublas_v2.h HINTS ${versions} PATH_SUFFIXES ${include_folders})
