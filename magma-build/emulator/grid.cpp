@@ -86,6 +86,7 @@ unsigned long long attempt = 1;
 int passes_left;
 // Host code in a kernel file has the same loops, and other threads may be running it.
 thread_local bool is_in_kernel;
+thread_local bool is_reversed;
 
 size_t volume(dim3 size) { return size_t(size.x) * size.y * size.z; }
 
@@ -174,7 +175,9 @@ Progress take_turns() {
     for (const Thread& each : block->threads)
         if (each.state == State::at_warp_barrier) try_warp_barrier(each);
     Progress progress = Progress::none;
-    for (Thread& each : block->threads) {
+    const size_t count = block->threads.size();
+    for (size_t turn = 0; turn < count; turn++) {
+        Thread& each = block->threads[is_reversed ? count - 1 - turn : turn];
         if (each.state != State::ready && each.state != State::looping) continue;
         // Threads that meet no barrier all use one stack, which stays in the cache.
         if (!each.fiber) each.fiber = new_fiber(each.stack_top = take_stack(), thread_main);
@@ -340,6 +343,8 @@ unsigned long long magma_cpu_launch_count(void) {
     const std::lock_guard<std::mutex> lock(emulator::device().mutex);
     return emulator::device().launches;
 }
+
+void magma_cpu_reverse_threads(bool reversed) { emulator::is_reversed = reversed; }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
     using namespace emulator;

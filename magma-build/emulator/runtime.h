@@ -69,5 +69,7 @@ cudaError_t record(cudaError_t error);
 
 // How many kernels have run in this process. Only a cpu package has it.
 extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_launch_count(void);
+// Sets whether a block's threads take their turns from last to first, in the kernels that this host thread launches.
+extern "C" __attribute__((visibility("default"))) void magma_cpu_reverse_threads(bool reversed);
 
 #endif

@@ -16,6 +16,8 @@ pub struct Case {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Operation {
+    /// Of one triangle, or of the whole.
+    Copy(Option<Triangle>, [usize; 2]),
     /// With m, n and k.
     Product(Product, [usize; 3], Beta),
     /// With the size of B.
@@ -119,7 +121,7 @@ pub(crate) enum Side {
 impl Case {
     /// The function under test.
     pub fn routine(&self) -> String {
-        let is_blas = matches!(self.operation, Operation::Product(..) | Operation::Trsm(..));
+        let is_blas = matches!(self.operation, Operation::Copy(..) | Operation::Product(..) | Operation::Trsm(..));
         format!("{}_{}", if is_blas { "magmablas" } else { "magma" }, self.short_routine())
     }
 
@@ -144,6 +146,7 @@ impl Case {
             Operation::Product(Product::Gemm(..), ..) => ("gemm", ""),
             Operation::Product(Product::Gemv(_), ..) => ("gemv", ""),
             Operation::Product(Product::Hemv(_), ..) => (by_type("symv", "hemv"), ""),
+            Operation::Copy(..) => ("lacpy", ""),
             Operation::Trsm(..) => ("trsm", ""),
             Operation::Factor(Factorization::Lu, _) => ("getrf", "_gpu"),
             Operation::Factor(Factorization::LuWithoutPivots, _) => ("getrf_nopiv", "_gpu"),
@@ -176,6 +179,8 @@ impl fmt::Display for Case {
             Solver::Gesv => format!("{n}x{columns}"),
         };
         let detail = match self.operation {
+            Operation::Copy(Some(triangle), [m, n]) => format!("{triangle:?}-{m}x{n}"),
+            Operation::Copy(None, [m, n]) => format!("{m}x{n}"),
             Operation::Product(product, [m, n, k], beta) => {
                 let beta = match beta {
                     Beta::General => "",

@@ -17,6 +17,7 @@
 
 mod case;
 mod check;
+mod copy;
 mod device;
 mod factor;
 mod gpu;

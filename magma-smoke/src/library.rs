@@ -11,10 +11,11 @@ use crate::device::{self, Queue};
 use crate::gpu::Runtime;
 use crate::number::{Int, Scalar};
 use crate::trial::Trial;
-use crate::{Case, Error, Gpu, Measurement, Result, factor, long_solve, product, qr, solve, spectrum};
+use crate::{Case, Error, Gpu, Measurement, Result, copy, factor, long_solve, product, qr, solve, spectrum};
 
-/// Only the CPU emulator has this function.
+// Only the CPU emulator has these functions.
 const LAUNCH_COUNT: &str = "magma_cpu_launch_count";
+const REVERSE_THREADS: &str = "magma_cpu_reverse_threads";
 
 /// How a MAGMA was built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +45,12 @@ impl Abi {
 /// The functions of MAGMA that `cases` look up. A link from `libmagma.a` must keep and export them.
 pub fn symbols<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeSet<String> {
     let routines = cases.into_iter().flat_map(|case| [Some(case.routine()), case.second_routine()]).flatten();
-    device::FUNCTIONS.iter().chain(&["magma_version", LAUNCH_COUNT]).map(ToString::to_string).chain(routines).collect()
+    device::FUNCTIONS
+        .iter()
+        .chain(&["magma_version", LAUNCH_COUNT, REVERSE_THREADS])
+        .map(ToString::to_string)
+        .chain(routines)
+        .collect()
 }
 
 /// A loaded MAGMA.
@@ -156,6 +162,14 @@ impl Library {
         if measurement.fault.is_none() && measurement.gflops > 0.0 {
             measurement = run()?;
         }
+        // A missing barrier shows only if the thread that reads has its turn before the one that writes.
+        if measurement.fault.is_none() && measurement.launches.is_some_and(|count| count > 0) {
+            let reversed = self.with_threads_reversed(run)?;
+            if let Some(fault) = &reversed.fault {
+                let fault = Some(format!("{fault}; only with the threads in reverse order, so suspect a race"));
+                measurement = Measurement { fault, ..reversed };
+            }
+        }
         // MAGMA tries launches that may be refused and then falls back, so the runtime's last
         // error only explains a wrong result.
         if let (Some(error), Some(fault)) = (Runtime(self).take_last_error()?, &mut measurement.fault) {
@@ -164,11 +178,21 @@ impl Library {
         Ok(measurement)
     }
 
+    fn with_threads_reversed(&self, run: impl Fn() -> Result<Measurement>) -> Result<Measurement> {
+        // SAFETY: this is the declaration in the emulator's runtime.h.
+        let reverse: extern "C" fn(bool) = unsafe { self.function(REVERSE_THREADS)? };
+        reverse(true);
+        let measurement = run();
+        reverse(false);
+        measurement
+    }
+
     fn run_with<I: Int>(&self, case: &Case) -> Result<Measurement> {
         fn run<I: Int, T: Scalar>(queue: &Queue<I>, case: &Case) -> Result<Measurement> {
             let trial = Trial::<I, T>::new(queue, case);
             match case.operation {
                 Operation::Product(kind, size, beta) => product::run(trial, kind, size, beta),
+                Operation::Copy(part, size) => copy::run(trial, part, size),
                 Operation::Trsm(kind, size) => solve::triangular(trial, kind, size),
                 Operation::Factor(kind, size) => factor::run(trial, kind, size),
                 Operation::Solve(solver, size) => solve::system(trial, solver, size),

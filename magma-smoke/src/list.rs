@@ -24,7 +24,7 @@ const TRANSPOSES: [Transpose; 3] = [N, T, C];
 /// Every case, in the order to run them.
 pub fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
-    for family in [products, triangular_solves, factorizations, solvers, orthogonal, mended] {
+    for family in [products, copies, triangular_solves, factorizations, solvers, orthogonal, mended] {
         for precision in ['s', 'd', 'c', 'z'] {
             family(&mut List { cases: &mut cases, precision, patch: None });
         }
@@ -66,6 +66,13 @@ fn products(list: &mut List) {
     list.add(None, TRANSPOSES.map(|a| gemv(a, Beta::General)));
     // The eigensolver calls this kernel only from order 3000.
     list.add(None, [L, U].map(|half| Operation::Product(Product::Hemv(half), [ORDER, 1, ORDER], Beta::General)));
+}
+
+/// The last tiles are partial, and the diagonal leaves through the side of one matrix and the bottom of the other.
+fn copies(list: &mut List) {
+    for size in [[ORDER, 163], [163, ORDER]] {
+        list.add(None, [None, Some(L), Some(U)].map(|part| Operation::Copy(part, size)));
+    }
 }
 
 fn triangular_solves(list: &mut List) {

@@ -18,7 +18,7 @@ const FAULTS: [Fault; 20] = [
     ("gemm_template_device.cuh", 938, "< M", "<= M", "dgemm_batched"),
     ("dlaswp.cu", 46, "npivots", "npivots - 1", "dgesv_gpu"),
     ("dlaswp_batched.cu", 143, "< k2", "< k2 - 1", "dgetrs_batched"),
-    ("dlacpy.cu", 85, "< m", "< m - 1", "dgetri_gpu"),
+    ("dlacpy.cu", 85, "< m", "< m - 1", "dlacpy"),
     ("dlascl.cu", 47, "<=", "<", "dsyevd_gpu"),
     // A dropped conjugate.
     ("cgemm_batched_smallsq.cu", 59, "MAGMA_C_CONJ", "", "cgemm_batched"),

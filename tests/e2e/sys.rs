@@ -71,7 +71,7 @@ fn prints(run: &Run, words: &[&str]) {
 fn passed_without_gpu(run: &Run) {
     prints(
         run,
-        &["every_signature_agrees ... ok", "sizes_and_alignments_agree ... ok", "ok. 1 passed; 0 failed; 621 ignored"],
+        &["every_signature_agrees ... ok", "sizes_and_alignments_agree ... ok", "ok. 1 passed; 0 failed; 645 ignored"],
     );
 }
 
@@ -86,7 +86,7 @@ fn its_own_tests_pass_on_cuda_at_both_widths_and_ignore_the_gpu() {
     let with_last = |words| cargo.sys(words).env("MAGMA_DIR", &packages[1]);
     let required = with_last("test --test gpu").env("MAGMA_REQUIRE_GPU", "1").fails(FAILED, &[]);
     // Those of dgemm and the round trip: so the linker kept a routine that the package has, and no other.
-    prints(&required, &["1 passed; 24 failed; 597 ignored"]);
+    prints(&required, &["1 passed; 24 failed; 621 ignored"]);
     with_last("run --example gemm").fails(1, &["found no GPU"]);
 }
 
@@ -116,7 +116,7 @@ fn its_gpu_tests_and_example_pass_right_answers_and_fail_wrong_ones() {
     let cargo = Cargo::take_turn(&sandbox);
     let with = |package, words| cargo.sys(words).env("MAGMA_DIR", package);
     let run = with(&right, "test --test gpu").ok();
-    prints(&run, &["ok. 226 passed; 0 failed; 396 ignored"]);
+    prints(&run, &["ok. 232 passed; 0 failed; 414 ignored"]);
     assert!(run.stderr.contains("on the CPU emulator, and no GPU"), "{}", run.stderr);
     let required = with(&right, "test --test gpu a_gpu_is_used").env("MAGMA_REQUIRE_GPU", "1");
     prints(&required.fails(FAILED, &[]), &["0 passed; 1 failed"]);
@@ -246,6 +246,6 @@ fn the_gpu_kit_runs_with_no_rust_and_no_network() {
         .env("MAGMA_ARCH", "sm_90")
         .env("MAGMA_ROUTINES", "dgemm");
     let run = run.fails(77, &["smoke exited 77, magma-sys's tests 0, and MAGMA's testers 77"]);
-    prints(&run, &["2.9.0, linked and loaded", "621 ignored"]);
+    prints(&run, &["2.9.0, linked and loaded", "645 ignored"]);
     assert!(sandbox.read("kit/results/smoke.json").contains("no-gpu"));
 }

@@ -22,7 +22,7 @@ pub const TINY: &str = "--routines dlacpy";
 pub const CPU: &str = "--toolkit 13.0 --arch cpu";
 
 /// Every routine that `smoke` runs, in double precision, and GEMM in all four.
-pub const FAMILIES: &str = "gemm,dgemm_batched,magmablas_dgemv,magmablas_dsymv,magmablas_dtrsm,dtrsm_batched,\
+pub const FAMILIES: &str = "gemm,dgemm_batched,dlacpy,magmablas_dgemv,magmablas_dsymv,magmablas_dtrsm,dtrsm_batched,\
     dgetrf_gpu,dgetrf_batched,dgetrf_nopiv_gpu,dgetrf_nopiv_batched,dpotrf_gpu,dpotrf_batched,dsytrf_gpu,\
     dgetrs_gpu,dgetrs_batched,dpotrs_gpu,dpotrs_batched,dgesv_gpu,dgesv_batched,dposv_gpu,dposv_batched,\
     dgetri_gpu,dgetri_outofplace_batched,dgeqrf_gpu,dgeqrf2_gpu,dgeqrf_batched,dgels_gpu,dsyevd_gpu,dgeev,dgesdd";

@@ -73,7 +73,7 @@ impl KernelCost {
             }
             StepKind::HipDevice => self.hip_device,
             StepKind::HipHost => 0.3,
-            StepKind::Emulated => 0.2 + 0.2 * self.front_end,
+            StepKind::Emulated => 0.18 + 0.13 * self.front_end,
             StepKind::Bundle => 0.03,
         }
     }
