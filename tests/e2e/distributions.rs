@@ -74,7 +74,7 @@ fn pips_own_folder_and_the_hpc_sdk_serve_as_they_are() {
 fn a_distributions_flags_give_real_objects() {
     let sandbox = Sandbox::shared();
     let host = "-O2 -flto=auto -ffat-lto-objects -fno-fat-lto-objects -fPIE -fstack-protector-strong \
-        -fstack-clash-protection -fcf-protection -D_FORTIFY_SOURCE=3 -D_GLIBCXX_ASSERTIONS -Werror=format-security";
+        -fstack-clash-protection -fcf-protection -D_FORTIFY_SOURCE=3 -D_GLIBCXX_ASSERTIONS -Wformat -Werror=format-security";
     let flags: String = host.split_whitespace().map(|flag| format!(" --cxx-flag={flag}")).collect();
     let more = "--device-flag=-Xcompiler=-flto=auto --link-flag=-flto=auto --link-flag=-Wl,-z,relro,-z,now";
     let package = sandbox.build(&format!("{} --static --shared {flags} {more}", Platform::Cuda.tiny()));
@@ -88,7 +88,7 @@ fn consumers_get_a_lapack_and_a_blas_that_are_two_libraries() {
     let sandbox = Sandbox::shared();
     let system = "/usr/lib/x86_64-linux-gnu";
     let blas = format!("--blas '{system}/liblapack.so;{system}/libblas.so'");
-    let package = sandbox.build(&format!("{CPU} --routines dgetrf_gpu --static {blas}"));
+    let package = sandbox.build(&format!("{CPU} --routines dlacpy,dgetrf_gpu --static {blas}"));
     let prefix = sandbox.unpack(&package, "magma");
     assert!(sandbox.read("magma/lib/pkgconfig/magma.pc").contains("-llapack -lblas"));
     assert_eq!(Platform::Cuda.run_cmake_project(&sandbox, &prefix, ""), "MAGMA 2.9.0\n");

@@ -39,6 +39,19 @@ impl HostCompiler {
         runner.answer(&Tool::new(&self.path).arg("-dumpmachine")).ok().flatten().unwrap_or_default().trim().to_owned()
     }
 
+    /// The same, if that is `platform` or it does not say.
+    pub(super) fn triple_for(&self, platform: Platform, runner: &Runner) -> Result<String> {
+        let (triple, cpu) = (self.triple(runner), platform.row().cpu);
+        if triple.is_empty() || triple.starts_with(cpu) {
+            return Ok(triple);
+        }
+        Err(Error::toolchain(format!(
+            "{} compiles for {triple}, and the package is for {platform}",
+            self.path.display()
+        ))
+        .with_hint(format!("set CXX to a compiler for {cpu}, or choose another --platform")))
+    }
+
     /// The first line of `--version`, without the name that it was called by.
     pub fn version(&self, runner: &Runner) -> Result<String> {
         let banner = runner.require(&Tool::new(&self.path).arg("--version"), &self.path.to_string_lossy())?;
@@ -66,6 +79,9 @@ pub(super) fn candidates(target: &Target, runner: &Runner) -> Result<Vec<HostCom
     if compilers.is_empty() || runner.which(&BINUTILS)?.len() < BINUTILS.len() {
         return Err(Error::toolchain(format!("a C++ compiler, ar and objcopy are needed {}", runner.place()))
             .with_hint("install g++ and binutils"));
+    }
+    if target.cxx.is_some() {
+        compilers[0].triple_for(platform, runner)?;
     }
     if target.is_cross() && !compilers.iter().any(|compiler| compiler.triple(runner).starts_with(platform.row().cpu)) {
         return Err(Error::toolchain(format!("no C++ compiler for {platform} was found {}", runner.place()))

@@ -67,14 +67,7 @@ fn is_refusal(error: &Error) -> bool {
 }
 
 fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, context: &Context) -> Result<()> {
-    let (triple, platform) = (toolchain.host.triple(&toolchain.runner), toolchain.target.recipe.platform);
-    if !triple.is_empty() && !triple.starts_with(platform.row().cpu) {
-        return Err(Error::toolchain(format!(
-            "{} compiles for {triple}, and the package is for {platform}",
-            toolchain.cxx()
-        ))
-        .with_hint(format!("set CXX to a compiler for {}, or choose another --platform", platform.row().cpu)));
-    }
+    let triple = toolchain.host.triple_for(toolchain.target.recipe.platform, &toolchain.runner)?;
     let is_prefixed =
         toolchain.target.is_cross() && !toolchain.runner.which(&[format!("{triple}-objcopy")])?.is_empty();
     toolchain.binutils_prefix = if is_prefixed { format!("{triple}-") } else { String::new() };
@@ -133,7 +126,9 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
             "the toolkit is incomplete: install the development files of its runtime, BLAS and sparse libraries"
         }
         text if text.contains("target ID") => "this processor lacks that feature; leave the suffix out",
-        text if text.contains("option") || text.contains("argument") => "check --cxx-flag and --device-flag",
+        text if ["option", "argument", "'-"].iter().any(|word| text.contains(word)) => {
+            "check --cxx-flag and --device-flag"
+        }
         _ => "install a g++ that this toolkit supports, such as g++-12, and set CXX to it",
     };
     Err(Error::toolchain(format!("{} cannot compile: {complaint}", describe(toolchain))).with_hint(hint).with_log(&log))
