@@ -79,8 +79,8 @@ fn changes(name: &str) -> Vec<(String, usize)> {
 fn each_program_goes_wrong_on_stock_magma_and_right_by_default_as_the_page_says() {
     let (sandbox, page) = (Sandbox::shared(), text("docs/magma-faults.md"));
     let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &all_routines(), without));
-    assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate"]);
-    assert_eq!(applied(&sandbox, &prefixes[1])[2..], names());
+    assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate", "rocm-7"]);
+    assert_eq!(applied(&sandbox, &prefixes[1])[3..], names());
     for name in names() {
         let [stock, patched] = prefixes.each_ref().map(|prefix| run(&sandbox, prefix, name));
         assert_eq!((stock.code, patched.code), (Some(1), Some(0)), "{name}\n{stock:?}\n{patched:?}");
@@ -123,7 +123,7 @@ fn a_patch_that_shares_a_file_can_be_left_out_alone() {
     assert!(sharing.contains(&"trsv-stride"), "{sharing:?}");
     for name in sharing {
         let others: Vec<_> = names().into_iter().filter(|other| *other != name).collect();
-        assert_eq!(applied(&sandbox, &package(&sandbox, HOST_ONLY, &[name]))[2..], others);
+        assert_eq!(applied(&sandbox, &package(&sandbox, HOST_ONLY, &[name]))[3..], others);
     }
 }
 
@@ -169,7 +169,7 @@ fn a_users_patch_of_the_same_lines_wins_with_a_warning() {
     assert!(run.stderr.contains("gemm-k-zero.patch is left out, since mine.patch changes the same lines"), "{run:?}");
     let applied = applied(&sandbox, &sandbox.unpack(&sandbox.path(run.stdout.trim()), "prefix"));
     let kept: Vec<_> = names().into_iter().filter(|name| *name != "gemm-k-zero").chain(["mine"]).collect();
-    assert_eq!(applied[2..], kept);
+    assert_eq!(applied[3..], kept);
 }
 
 #[test]

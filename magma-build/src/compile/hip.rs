@@ -40,7 +40,8 @@ pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
     let host = pass(
         "host".into(),
         StepKind::HipHost,
-        words![ANY_ARCH, "--cuda-host-only"],
+        // A flag for the device side alone is of no use here, and that is no news.
+        words![ANY_ARCH, "--cuda-host-only", "-Wno-unused-command-line-argument"],
         placeholder,
         unit.output("host.o"),
     );
