@@ -194,39 +194,32 @@ cublasStatus_t geqrf_batched(Handle, int m, int n, T* const a[], int lda, T* con
     }
 #define BLAS(P, p, name) DEFINE(cublas##P##name##_v2, same_arguments, p##name)
 
-#define EVERY_PRECISION(P, p)                                                                                \
-    BLAS(P, p, axpy)                                                                                         \
-    BLAS(P, p, copy)                                                                                         \
-    BLAS(P, p, rot) BLAS(P, p, rotg) BLAS(P, p, scal) BLAS(P, p, swap) BLAS(P, p, gemv) BLAS(P, p, symv)     \
-        BLAS(P, p, syr) BLAS(P, p, trmv) BLAS(P, p, trsv) BLAS(P, p, gemm) BLAS(P, p, symm) BLAS(P, p, syrk) \
-            BLAS(P, p, syr2k) BLAS(P, p, trsm) DEFINE(cublasI##p##amax_v2, largest, i##p##amax)              \
-                DEFINE(cublas##P##geam, geam, p##gemv) DEFINE(cublas##P##trmm_v2, trmm, p##trmm)             \
-                    DEFINE(cublas##P##gemmBatched, gemm_batched, p##gemm)                                    \
-                        DEFINE(cublas##P##gemmStridedBatched, gemm_strided, p##gemm)                         \
-                            DEFINE(cublas##P##gemvBatched, gemv_batched, p##gemv)                            \
-                                DEFINE(cublas##P##gemvStridedBatched, gemv_strided, p##gemv)                 \
-                                    DEFINE(cublas##P##trsmBatched, trsm_batched, p##trsm)                    \
-                                        DEFINE(cublas##P##getrfBatched, getrf_batched, p##getrf)             \
-                                            DEFINE(cublas##P##geqrfBatched, geqrf_batched, p##geqr2)
+// clang-format off
+#define EVERY_PRECISION(P, p) \
+    BLAS(P, p, axpy) BLAS(P, p, copy) BLAS(P, p, rot) BLAS(P, p, rotg) BLAS(P, p, scal) BLAS(P, p, swap) \
+    BLAS(P, p, gemv) BLAS(P, p, symv) BLAS(P, p, syr) BLAS(P, p, trmv) BLAS(P, p, trsv) BLAS(P, p, gemm) \
+    BLAS(P, p, symm) BLAS(P, p, syrk) BLAS(P, p, syr2k) BLAS(P, p, trsm) \
+    DEFINE(cublasI##p##amax_v2, largest, i##p##amax) DEFINE(cublas##P##geam, geam, p##gemv) \
+    DEFINE(cublas##P##trmm_v2, trmm, p##trmm) DEFINE(cublas##P##gemmBatched, gemm_batched, p##gemm) \
+    DEFINE(cublas##P##gemmStridedBatched, gemm_strided, p##gemm) \
+    DEFINE(cublas##P##gemvBatched, gemv_batched, p##gemv) \
+    DEFINE(cublas##P##gemvStridedBatched, gemv_strided, p##gemv) \
+    DEFINE(cublas##P##trsmBatched, trsm_batched, p##trsm) DEFINE(cublas##P##getrfBatched, getrf_batched, p##getrf) \
+    DEFINE(cublas##P##geqrfBatched, geqrf_batched, p##geqr2)
 
-#define REAL_PRECISION(P, p)                                                                          \
-    EVERY_PRECISION(P, p)                                                                             \
-    BLAS(P, p, rotm)                                                                                  \
-    BLAS(P, p, rotmg)                                                                                 \
-    BLAS(P, p, ger) BLAS(P, p, syr2) DEFINE(cublas##P##asum_v2, reduction, p##asum)                   \
-        DEFINE(cublas##P##nrm2_v2, reduction, p##nrm2) DEFINE(cublasI##p##amin_v2, smallest, p##asum) \
-            DEFINE(cublas##P##dot_v2, dot, p##gemv)
+#define REAL_PRECISION(P, p) \
+    EVERY_PRECISION(P, p) BLAS(P, p, rotm) BLAS(P, p, rotmg) BLAS(P, p, ger) BLAS(P, p, syr2) \
+    DEFINE(cublas##P##asum_v2, reduction, p##asum) DEFINE(cublas##P##nrm2_v2, reduction, p##nrm2) \
+    DEFINE(cublasI##p##amin_v2, smallest, p##asum) DEFINE(cublas##P##dot_v2, dot, p##gemv)
 
 // R and r name the real type of the same width.
-#define COMPLEX_PRECISION(P, p, R, r)                                                                                \
-    EVERY_PRECISION(P, p)                                                                                            \
-    BLAS(P, p, r##rot)                                                                                               \
-    BLAS(P, p, r##scal)                                                                                              \
-    BLAS(P, p, gerc) BLAS(P, p, geru) BLAS(P, p, hemv) BLAS(P, p, her) BLAS(P, p, her2) BLAS(P, p, hemm)             \
-        BLAS(P, p, herk) BLAS(P, p, her2k) DEFINE(cublas##R##p##asum_v2, reduction, r##p##asum)                      \
-            DEFINE(cublas##R##p##nrm2_v2, reduction, r##p##nrm2) DEFINE(cublas##P##dotc_v2, dot_conjugated, p##gemv) \
-                DEFINE(cublasI##p##amin_v2, smallest, r##p##asum) DEFINE(cublas##P##syr2_v2, syr2, p##syr2k)         \
-                    DEFINE(cublas##P##dotu_v2, dot, p##gemv)
+#define COMPLEX_PRECISION(P, p, R, r) \
+    EVERY_PRECISION(P, p) BLAS(P, p, r##rot) BLAS(P, p, r##scal) BLAS(P, p, gerc) BLAS(P, p, geru) BLAS(P, p, hemv) \
+    BLAS(P, p, her) BLAS(P, p, her2) BLAS(P, p, hemm) BLAS(P, p, herk) BLAS(P, p, her2k) \
+    DEFINE(cublas##R##p##asum_v2, reduction, r##p##asum) DEFINE(cublas##R##p##nrm2_v2, reduction, r##p##nrm2) \
+    DEFINE(cublas##P##dotc_v2, dot_conjugated, p##gemv) DEFINE(cublasI##p##amin_v2, smallest, r##p##asum) \
+    DEFINE(cublas##P##syr2_v2, syr2, p##syr2k) DEFINE(cublas##P##dotu_v2, dot, p##gemv)
+// clang-format on
 
 REAL_PRECISION(S, s)
 REAL_PRECISION(D, d)
