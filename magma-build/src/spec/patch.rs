@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::Version;
 use super::setting::Setting;
-use super::{Recipe, Version};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -71,8 +71,7 @@ pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
 }
 
 /// The built-in patches for the recipe's version, then the user's in the order given.
-pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
-    let version = recipe.magma_version;
+pub(super) fn select(version: Version, without: &[String], chosen: Option<&Setting>) -> Result<Vec<Patch>> {
     let always = BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && is_for(text, version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
     for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
@@ -81,7 +80,7 @@ pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Pa
             patches.push(patch);
         }
     }
-    for name in &recipe.without_patches {
+    for name in without {
         let (_, left_out) = find(name)?;
         patches.retain(|patch| patch.text != *left_out);
     }

@@ -108,7 +108,7 @@ impl<'a> Layers<'a> {
             source: all.get("source").map_or(Ok(Source::Default), Source::parse)?,
             sha256: all.parse("sha256", digest::parse)?,
             allow_untested: self.on("allow-untested"),
-            patches: patch::select(&recipe, all.get("patch"))?,
+            patches: patch::select(recipe.magma_version, &recipe.without_patches, all.get("patch"))?,
             local_inputs: self.local_inputs(),
             recipe,
             blas,
