@@ -125,10 +125,10 @@ fn two_targets_may_not_write_one_file() {
 }
 
 #[test]
-fn the_pytorch_example_pins_2_9_wherever_the_toolkit_allows() {
+fn the_pytorch_example_pins_2_9() {
     let example = tools::repository().join("examples/pytorch/magma-build.toml");
     let plans = Sandbox::empty().magma_build("plan --json --config").arg(example).ok().json();
-    let names = ["cuda126-2.9.0", "cuda128-2.9.0", "cuda129-2.9.0", "cuda130-2.9.0", "rocm71-2.10.0", "rocm72-2.10.0"];
+    let names = ["cuda126-2.9.0", "cuda128-2.9.0", "cuda129-2.9.0", "cuda130-2.9.0", "rocm71-2.9.0", "rocm72-2.9.0"];
     assert_eq!(column(&plans, "package"), json!(names.map(|name| format!("magma-{name}-1.tar.bz2"))));
     assert_eq!(plans[3]["container"], "pytorch/almalinux-builder:cuda13.0");
 }

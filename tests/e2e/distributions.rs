@@ -88,12 +88,13 @@ fn consumers_get_a_lapack_and_a_blas_that_are_two_libraries() {
     let sandbox = Sandbox::shared();
     let system = "/usr/lib/x86_64-linux-gnu";
     let blas = format!("--blas '{system}/liblapack.so;{system}/libblas.so'");
-    let package = sandbox.build(&format!("{CPU} --routines dlacpy,dgetrf_gpu --static {blas}"));
+    let package = sandbox.build(&format!("{CPU} --routines dlacpy,dgetf2_nopiv --static {blas}"));
     let prefix = sandbox.unpack(&package, "magma");
     assert!(sandbox.read("magma/lib/pkgconfig/magma.pc").contains("-llapack -lblas"));
     assert_eq!(Platform::Cuda.run_cmake_project(&sandbox, &prefix, ""), "MAGMA 2.9.0\n");
     assert!(sandbox.read("consumer-build/build.ninja").contains("libblas.so"));
-    Platform::Cuda.run_c_program(&sandbox, &prefix, "lapack", Path::new(""));
+    let printed = Platform::Cuda.run_c_program(&sandbox, &prefix, "lapack", Path::new(""));
+    assert_eq!(printed, "info 0, LU 4 0.5 6 2, 32-bit integers\n");
 }
 
 #[test]
@@ -110,5 +111,5 @@ fn each_toolkit_of_a_list_is_a_target() {
 fn the_compilers_own_list_decides_on_an_architecture() {
     let build = Sandbox::shared();
     build.magma_build(&format!("build --toolkit 13.0 --arch sm_109 {TINY}")).fails(2, &["sm_109", "13.0"]);
-    build.magma_build(&format!("build --arch gfx1100:xnack+ {TINY}")).fails(2, &["gfx1100 has no xnack"]);
+    build.magma_build(&format!("build --arch gfx1100:xnack+ {TINY}")).fails(1, &["gfx1100 has no xnack"]);
 }

@@ -66,8 +66,8 @@ fn a_folder_or_a_conda_package_is_told_from_a_tarball() {
     sandbox.shell("python3 -m zipfile -c magma.conda unpacked/info").ok();
     for command in ["verify", "install --prefix magma"] {
         let run = |path: &str| sandbox.magma_build(command).arg(path);
-        run("magma.conda").fails(2, &["a conda package", "micromamba"]);
-        run("dist").fails(2, &["a folder", "one tarball"]);
-        run("unpacked").fails(2, &["an unpacked package"]);
+        run("magma.conda").fails(1, &["a conda package", "micromamba"]);
+        run("dist").fails(1, &["a folder", "one tarball"]);
+        run("unpacked").fails(1, &["an unpacked package"]);
     }
 }

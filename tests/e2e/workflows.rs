@@ -44,6 +44,7 @@ fn the_matrix_has_a_job_a_target_and_a_toolkit_bump_is_one_line() {
     let green = json!({
         "target": "green", "package": "magma-cuda130-2.9.0-1.tar.bz2", "backend": "cuda", "toolkit_version": "13.0",
         "magma_version": "2.9.0", "archs": "sm_80,sm_90", "container": "localhost/builder:cuda13.0",
+        "platform": "linux-64",
     });
     assert_eq!((&run.json()["include"][0], &run.json()["include"][1]["backend"]), (&green, &json!("hip")));
 

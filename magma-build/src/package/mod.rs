@@ -143,7 +143,7 @@ pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
             ("a zip archive, such as a conda package or a workflow's artifact", "unzip it, and give the tarball in it")
         }
     };
-    Err(Error::usage(format!("{} is {what}, not a tarball", path.display())).with_hint(hint))
+    Err(Error::audit(format!("{} is {what}, not a tarball", path.display())).with_hint(hint))
 }
 
 impl Manifest {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::Version;
 use super::setting::Setting;
-use super::{Recipe, Version};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -83,9 +83,8 @@ pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
     Ok(names?.into_iter().collect())
 }
 
-/// The built-in patches that the recipe's version may need, then the user's in the order given.
-pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Patch>> {
-    let version = recipe.magma_version;
+/// The built-in patches that this version may need, then the user's in the order given.
+pub(super) fn select(version: Version, without: &[String], chosen: Option<&Setting>) -> Result<Vec<Patch>> {
     let always =
         BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && !lists(text, "Unneeded", version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
@@ -95,7 +94,7 @@ pub(super) fn select(recipe: &Recipe, chosen: Option<&Setting>) -> Result<Vec<Pa
             patches.push(patch);
         }
     }
-    for name in &recipe.without_patches {
+    for name in without {
         let (_, left_out) = find(name)?;
         patches.retain(|patch| patch.text != *left_out);
     }

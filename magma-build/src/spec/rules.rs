@@ -125,7 +125,7 @@ pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
         if let Some(feature) =
             arch.features.keys().find(|feature| is_known && !GPUS.hip.features[*feature].contains(name))
         {
-            return Err(Error::usage(format!("{name} has no {feature} mode")).with_hint("leave the suffix out"));
+            return Err(Error::toolchain(format!("{name} has no {feature} mode")).with_hint("leave the suffix out"));
         }
     }
     for pair in archs.windows(2) {
