@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::{layout, toolkit, vendor, wheels};
-use crate::Result;
 use crate::platform::Platform;
 use crate::spec::data::WHEELS;
 use crate::spec::{Backend, Version};
@@ -23,6 +22,8 @@ pub(crate) struct Provider {
     pub root: PathBuf,
     /// The runtime's folder, and then any others with the toolkit's libraries.
     pub folders: Vec<PathBuf>,
+    /// Whether it is one that magma-build installed for itself.
+    pub is_cached: bool,
 }
 
 impl Runtime {
@@ -46,18 +47,20 @@ impl Runtime {
                     folders.extend(all.iter().find(|folder| holds(folder, name)).cloned());
                 }
             }
-            Some(Provider { root, folders })
+            Some(Provider { root, folders, is_cached: false })
         })
     }
 
     /// Like [`within`](Self::within), for `first` and then each place where a build would look. Downloads nothing.
-    pub fn find(&self, first: Option<PathBuf>, runner: &Runner, cache: &Cache) -> Result<Option<Provider>> {
+    pub fn find(&self, first: Option<PathBuf>, runner: &Runner, cache: &Cache) -> Option<Provider> {
         let vendor = vendor(self.backend);
         let own = toolkit::wheels_of(self.backend, self.version, Platform::host());
         let sets = own.into_iter().chain(WHEELS[&Platform::host()].cuda.values().rev());
-        let cached = sets.filter_map(|set| wheels::installed(set, cache));
-        let roots = first.into_iter().chain(vendor.likely_roots(runner)?);
-        Ok(roots.chain([vendor.facts().usual_root.into()]).chain(cached).find_map(|root| self.within(&root)))
+        let mut cached = sets.filter_map(|set| wheels::installed(set, cache));
+        // That search takes a shell, which a machine that only runs MAGMA may lack.
+        let roots = first.into_iter().chain(vendor.likely_roots(runner).unwrap_or_default());
+        let installed = roots.chain([vendor.facts().usual_root.into()]).find_map(|root| self.within(&root));
+        installed.or_else(|| cached.find_map(|root| Some(Provider { is_cached: true, ..self.within(&root)? })))
     }
 }
 

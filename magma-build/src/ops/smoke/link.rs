@@ -159,7 +159,7 @@ fn library_folders(
             Error::usage(format!("--toolkit: {root} does not hold the libraries of {name} {}", version.major))
                 .with_hint(toolkit_hint(manifest))
         })?),
-        None => runtime.find(environment.toolkit_folder(backend), &context.host(), &context.cache)?,
+        None => runtime.find(environment.toolkit_folder(backend), &context.host(), &context.cache),
     };
     let needs_mkl = manifest.link_libraries.iter().any(|name| name.starts_with("mkl_"));
     let mkl = needs_mkl.then(|| toolchain::mkl_folder(environment.value("MKLROOT"), &context.cache)).flatten();
