@@ -189,6 +189,7 @@ cublasStatus_t geqrf_batched(Handle, int m, int n, T* const a[], int lda, T* con
 #define DEFINE(name, adapter, routine)                                     \
     extern "C" {                                                           \
     Routine routine##_;                                                    \
+    static decltype(&name) choose_##name() asm("choose_" #name);           \
     static decltype(&name) choose_##name() { return adapter<routine##_>; } \
     [[gnu::ifunc("choose_" #name)]] decltype(name) name;                   \
     }
