@@ -178,3 +178,26 @@ fn a_package_that_a_built_in_patch_did_not_fit_is_rebuilt_the_same() {
     let package = build.ok().says(&["c-headers.patch does not fit"]).stdout;
     assert!(sandbox.magma_build("rebuild --source magma").arg(package.trim()).ok().stdout.starts_with("identical"));
 }
+
+#[test]
+fn another_version_gets_the_patches_that_fit_and_a_word_about_the_rest() {
+    let sandbox = Sandbox::shared();
+    unpack_source(&sandbox);
+    let as_2_10 = r"cd magma; sed -i 's/\(MAGMA_VERSION_MINOR *\)9/\110/' include/magma_types.h
+        sed -i 's/prop.clockRate/0/' interface_cuda/interface.cpp; : >magmablas/cgemm.cu";
+    sandbox.shell(as_2_10).ok();
+    let build = "build --source magma --magma-version 2.10.0 --routines magma_wtime";
+    let run = sandbox.magma_build(build).words(&Platform::Cuda.flags()).ok();
+    let run = run.says(&["gemm-k-zero.patch does not fit", "this may remain: With k = 0"]);
+    assert!(!run.stderr.contains("clock-rate"), "{}", run.stderr);
+    let files = sandbox.manifest(run.stdout.trim().as_ref()).files;
+    assert!(files.keys().any(|path| path.ends_with("-getrs-batched-transpose.patch")));
+}
+
+#[test]
+fn a_packagers_own_fix_for_the_clock_rate_wins() {
+    let sandbox = Sandbox::shared();
+    sandbox.patch("theirs.patch", "interface_cuda/interface.cpp", |text| text.replace("prop.clockRate / 1000.", "0."));
+    let build = sandbox.magma_build("build --routines magma_wtime --patch theirs.patch").words(&Platform::Cuda.flags());
+    build.ok().says(&["cuda-13-clock-rate.patch is left out, since theirs.patch"]);
+}
