@@ -40,13 +40,13 @@ fn of_binding(line: &str) -> Option<(&str, Signature)> {
     let (parameters, result) = rest.trim_end_matches(';').rsplit_once(')')?;
     let types = parameters.split(", ").filter_map(|parameter| Some(parameter.split_once(": ")?.1));
     let in_c = |text: &str| {
-        let name = match text.rsplit(' ').next().unwrap_or_default() {
+        let name = match words(text).next().unwrap_or_default() {
             "f32" => "float",
             "f64" => "double",
             "usize" => "size_t",
             other => other.trim_start_matches("c_"),
         };
-        (name.to_owned(), text.matches('*').count())
+        (name.to_owned(), text.matches(['*', '[']).count())
     };
     Some((name, [result.strip_prefix(" -> ").unwrap_or("void")].into_iter().chain(types).map(in_c).collect()))
 }
@@ -81,7 +81,29 @@ fn code(text: &str) -> String {
         code.push(' ');
     }
     let joined = (code + rest).replace("\r\n", "\n").replace("\\\n", " ");
-    joined.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| [line, " "]).collect()
+    without_directives(&joined)
+}
+
+/// One header serves real and complex numbers, whose parameters differ. Of any other `#if`, both branches are kept.
+fn without_directives(text: &str) -> String {
+    let (mut code, mut defined, mut branches) = (String::new(), Vec::new(), Vec::<Option<bool>>::new());
+    for line in text.lines() {
+        let Some(directive) = line.trim_start().strip_prefix('#') else {
+            code.extend([line, " "].into_iter().filter(|_| !branches.contains(&Some(false))));
+            continue;
+        };
+        let mut words = words(directive).filter(|word| *word != "defined");
+        let (keyword, name) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let holds = matches!(name.trim_start_matches("MAGMA_"), "REAL" | "COMPLEX").then(|| defined.contains(&name));
+        match keyword {
+            "define" => defined.push(name),
+            "if" | "ifdef" | "ifndef" => branches.push(holds.map(|holds| holds != (keyword == "ifndef"))),
+            "else" => branches.iter_mut().last().into_iter().flatten().for_each(|taken| *taken = !*taken),
+            "endif" => drop(branches.pop()),
+            _ => {}
+        }
+    }
+    code
 }
 
 fn of_prototype(statement: &str) -> Option<(&str, Signature)> {
@@ -91,12 +113,16 @@ fn of_prototype(statement: &str) -> Option<(&str, Signature)> {
     if words(head).count() < 2 || words(head).any(|word| word == "return") {
         return None;
     }
-    let typed = |text: &str| (words(text).next().unwrap_or_default().to_owned(), text.matches(['*', '[']).count());
+    let typed = |text: &str| {
+        // An array's length may have a `*` of its own.
+        let pointers = text.split('[').next().unwrap_or_default().matches('*').count();
+        (words(text).next().unwrap_or_default().to_owned(), pointers + text.matches('[').count())
+    };
     let parameters = parameters.split(',').filter(|text| !["", "void"].contains(&text.trim()));
     Some((name, [head].into_iter().chain(parameters).map(typed).collect()))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let ignored = ["", "const", "extern", "C", "struct"];
+    let ignored = ["", "const", "mut", "extern", "C", "struct"];
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(move |word| !ignored.contains(word))
 }
