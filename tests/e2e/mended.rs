@@ -20,6 +20,9 @@ const MENDS: &[(&str, &str)] = &[
     ("heevdx-2stage-upper", "dsyevdx_2stage"),
     ("shposv-many-columns", "dshposv_gpu"),
     ("trmv-unset-shared", "magmablas_dtrmv"),
+    ("geqrf-batched-wide", "dgeqrf_batched"),
+    ("geqrf-batched-shared", "zgeqrf_batched_smallsq"),
+    ("gesv-rbt-small", "dgesv_rbt"),
 ];
 
 /// What variants.c calls.

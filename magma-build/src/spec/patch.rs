@@ -30,6 +30,9 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "heevdx-2stage-upper",
     "shposv-many-columns",
     "trmv-unset-shared",
+    "geqrf-batched-wide",
+    "geqrf-batched-shared",
+    "gesv-rbt-small",
     "batched-lu-block-16",
     "no-exceptions"
 );
