@@ -23,6 +23,7 @@ const MENDS: &[(&str, &str)] = &[
     ("geqrf-batched-wide", "dgeqrf_batched"),
     ("geqrf-batched-shared", "zgeqrf_batched_smallsq"),
     ("gesv-rbt-small", "dgesv_rbt"),
+    ("getrf-vbatched-tall", "dgetrf_vbatched"),
 ];
 
 /// What variants.c calls.

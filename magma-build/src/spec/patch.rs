@@ -33,6 +33,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "geqrf-batched-wide",
     "geqrf-batched-shared",
     "gesv-rbt-small",
+    "getrf-vbatched-tall",
     "batched-lu-block-16",
     "no-exceptions"
 );
