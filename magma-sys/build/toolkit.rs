@@ -37,7 +37,9 @@ pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     // A `cpu` package links none, but a dependent that compiles C against it needs CUDA's headers.
     let runtime = abi.backend.libraries().last().unwrap_or(&"cudart");
     let major = abi.toolkit_version.as_ref().and_then(|version| version.split('.').next());
-    let soname = abi.runtime.clone().or(major.map(|major| format!("lib{runtime}.so.{major}")));
+    // Only ROCm numbers its runtime apart from itself.
+    let recorded = abi.runtime.clone().filter(|_| abi.backend == Backend::Hip);
+    let soname = recorded.or(major.map(|major| format!("lib{runtime}.so.{major}")));
     let has_runtime = |folder: &PathBuf| {
         let file = soname.clone().or_else(|| link::shared_library(folder, runtime)).map(|name| folder.join(name));
         file.is_some_and(|file| file.is_file() && platform_of(&file).is_none_or(|found| found == target_platform()))
