@@ -1,5 +1,6 @@
 //! Packages for linux-aarch64, cross-compiled, and run under qemu-user.
 
+use magma_build_tests::s3::S3Server;
 use magma_build_tests::{CPU, Sandbox, TINY, tools};
 
 use crate::audit::refused;
@@ -31,6 +32,21 @@ fn a_cuda_package_is_for_arm_throughout_and_a_program_with_it_starts() {
     refused(&sandbox, &package, "sed -i s/linux-aarch64/linux-64/ info/manifest.json", &["linux-64"]);
     let rebuilt = sandbox.magma_build("rebuild").arg(&package).ok();
     assert!(rebuilt.stdout.starts_with("identical"), "{}", rebuilt.stdout);
+}
+
+#[test]
+fn a_bucket_holds_both_platforms_packages_of_one_name() {
+    let (sandbox, s3) = (Sandbox::shared(), S3Server::start());
+    let build = |words: &str| {
+        let build = format!("build --toolkit 13.0 --arch sm_90 {TINY} --remote s3://magma --json {words}");
+        s3.environment(sandbox.magma_build(&build)).ok().json()[0]["outcome"].clone()
+    };
+    assert_eq!([build("--publish"), build(&format!("{ARM} --publish"))], ["made", "made"]);
+    assert_eq!(build(&format!("{ARM} --out again")), "downloaded");
+    let name = "magma-cuda130-dlacpy-2.9.0-1.tar.bz2";
+    for (key, platform) in [(name.to_owned(), "linux-64"), (format!("linux-aarch64/{name}"), "linux-aarch64")] {
+        assert!(s3.get(&key) == std::fs::read(sandbox.path(format!("dist/{platform}/{name}"))).unwrap(), "{key}");
+    }
 }
 
 #[test]

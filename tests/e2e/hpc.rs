@@ -26,6 +26,17 @@ fn a_fortran_program_solves_a_system_once_the_module_is_loaded() {
 }
 
 #[test]
+fn a_fortran_program_starts_with_a_cuda_package() {
+    let sandbox = Sandbox::shared();
+    sandbox.unpack(&sandbox.build("--toolkit 13.0 --arch sm_90 --routines dlacpy --fortran --shared"), "magma");
+    let program = "program start\nuse magma\ncall magmaf_init()\nprint '(a)', 'started'\nend";
+    sandbox.write("start.f90", program);
+    let script = r#"export LD_LIBRARY_PATH=magma/lib:$toolkit/lib
+        gfortran -Imagma/include start.f90 -Lmagma/lib -lmagma -o start; ./start"#;
+    assert!(Platform::Cuda.shell(&sandbox, script).ok().stdout.contains("started"));
+}
+
+#[test]
 fn a_modulefile_that_cannot_serve_leaves_nothing_installed() {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&Platform::Cuda.tiny());
@@ -42,7 +53,7 @@ fn install_points_pkg_config_at_this_machines_toolkit_and_warns_of_what_is_missi
     let package = sandbox.build(&Platform::Cuda.tiny());
     std::os::unix::fs::symlink(tools::cuda_13(), sandbox.path("my cuda")).unwrap();
     let install = |package| sandbox.magma_build("install --prefix magma").arg(package);
-    let run = install(&package).env("CUDA_HOME", sandbox.path("my cuda")).ok();
+    let run = install(&package).env("CUDA_PATH", sandbox.path("my cuda")).ok();
     assert!(!run.stderr.contains("warning"), "{}", run.stderr);
     // With no -DADD_, and no word to pkg-config about the toolkit.
     sandbox.write(

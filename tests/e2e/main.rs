@@ -26,6 +26,7 @@ mod output;
 mod packages;
 mod planning;
 mod planted;
+mod proxy;
 mod refusals;
 mod released;
 mod released_api;

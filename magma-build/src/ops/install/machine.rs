@@ -23,7 +23,7 @@ pub(super) fn check(manifest: &Manifest, builder: &Builder) -> Result<Option<Pro
     let Ok(version) = manifest.toolkit_version.parse::<Version>() else { return Ok(None) };
     let runtime = Runtime::new(manifest.backend, version, &manifest.runtime_libraries);
     let variable = if manifest.backend == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" };
-    let provider = runtime.find(builder.environment.value(variable).map(Into::into), &runner, &builder.cache);
+    let provider = runtime.find(builder.environment.toolkit_folder(manifest.backend), &runner, &builder.cache);
     // The emulator brings its own runtime.
     if provider.is_none() && manifest.backend != Backend::Cpu {
         let (name, file) = (manifest.backend.toolkit(), &runtime.file);

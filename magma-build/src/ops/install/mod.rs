@@ -95,9 +95,9 @@ impl Builder {
     pub fn install(&self, install: &Install) -> Result<Installed> {
         let (name, cancel) = (install.public_name(), &self.cancel);
         let given = install.sha256.as_deref().map(digest::parse).transpose()?;
-        package::refuse_other_kinds(&install.package)?;
         install.modulefile.as_deref().map(modulefile::check_name).transpose()?;
         if install.url().is_none() && !install.package.is_file() {
+            package::refuse_other_kinds(&install.package)?;
             return Err(Error::new(crate::ErrorKind::Io, format!("there is no file {name}"))
                 .with_hint("give a package's path, or its https:// or s3:// URL"));
         }
