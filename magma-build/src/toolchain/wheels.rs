@@ -16,8 +16,13 @@ use crate::{Cancel, Error, ErrorKind, Event, Result};
 const INVENTORY: &str = "inventory.json";
 /// The wheels, their unpacked files, and some to spare.
 const DISK_PER_DOWNLOADED_BYTE: u64 = 4;
-/// The Pythons that the wheels ask for.
-const PYTHON_MINORS: std::ops::RangeInclusive<u32> = 8..=16;
+/// An older pip, such as RHEL 8's, will not even download a wheel for a newer Python or glibc than its own.
+const OLDEST_PIP: u32 = 21;
+/// What such a pip fetches to do its work: the last that runs on Python 3.6.
+const NEWER_PIP: (&str, &str) = (
+    "pip-21.3.1-py3-none-any.whl",
+    "pip==21.3.1 --hash=sha256:deaf32dcd9ab821e359cd8330786bcd077604b5c5730c0b096eda46f95c24a2d",
+);
 
 fn name(set: &WheelSet) -> String {
     let pins = digest::of_fields(set.wheels.iter().map(|wheel| &wheel.sha256));
@@ -65,52 +70,50 @@ pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
     outcome.map(|()| folder.join(&set.root).components().collect())
 }
 
-/// An old system's own pip comes last: it may refuse a wheel that it only has to download.
-fn pip(context: &Context) -> Result<Option<Tool>> {
-    let host = context.host();
-    let numbered = PYTHON_MINORS.rev().map(|minor| format!("python3.{minor}"));
-    let of_pythons = words!["python3", ..numbered].into_iter().map(|python| Tool::new(python).args(["-m", "pip"]));
-    let mut old = None;
-    for pip in of_pythons.chain([Tool::new("pip3"), Tool::new("pip")]) {
+/// How pip is started, and its major version.
+fn pip(context: &Context) -> Result<Option<(Tool, Option<u32>)>> {
+    for pip in [Tool::new("python3").args(["-m", "pip"]), Tool::new("pip3"), Tool::new("pip")] {
         // Such as "pip 9.0.3 from /usr/lib/python3.6/site-packages (python 3.6)".
-        let Some(banner) = host.answer(&pip.clone().arg("--version"))? else { continue };
-        let minor =
-            banner.rsplit_once("(python 3.").and_then(|(_, rest)| rest.trim_end().trim_end_matches(')').parse().ok());
-        if minor.is_none_or(|minor: u32| minor >= *PYTHON_MINORS.start()) {
-            return Ok(Some(pip));
+        if let Some(banner) = context.host().answer(&pip.clone().arg("--version"))? {
+            return Ok(Some((pip, banner.split([' ', '.']).nth(1).and_then(|major| major.parse().ok()))));
         }
-        old = old.or(Some(pip));
     }
-    Ok(old)
+    Ok(None)
 }
 
 fn download_and_unpack(set: &WheelSet, staging: &Path, context: &Context) -> Result<PathBuf> {
-    let pip = pip(context)?.ok_or_else(|| {
+    let (mut pip, major) = pip(context)?.ok_or_else(|| {
         Error::toolchain(format!("installing {} needs pip", set.title)).with_hint("install Python's pip (python3-pip)")
     })?;
     let (requirements, wheels, tree) = (staging.join("requirements.txt"), staging.join("wheels"), staging.join("tree"));
-    // With the tag named, pip takes another platform's wheel, or one whose tag it does not know. An old one takes one tag.
-    for tag in set.wheels.iter().map(|wheel| &wheel.tag).collect::<BTreeSet<_>>() {
-        let pin = |wheel: &Wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256);
-        files::write(&requirements, text::join(set.wheels.iter().filter(|wheel| wheel.tag == *tag).map(pin), ""))?;
+    let download = |pip: &Tool, pins: &str, flags: &[String], into: &Path| {
+        files::write(&requirements, pins)?;
         let download = pip
             .clone()
             .args(["download", "--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:"])
-            .args(["--platform", tag, "--python-version", "312", "--require-hashes", "--requirement"])
+            .args(flags)
+            .args(["--require-hashes", "--requirement"])
             .arg(&requirements)
             .arg("--dest")
-            .arg(&wheels)
+            .arg(into)
             // The system's temporary folder is often too small for these.
             .env("TMPDIR", staging)
             .env("PIP_REQUIRE_VIRTUALENV", "0");
         let output = context.host().run(&download)?;
-        if !output.status.success() {
-            let message = format!("pip could not download {}: {}", set.title, output.complaint());
-            return Err(Error::new(ErrorKind::Network, message).with_hint(
-                "check that pip reaches its index and is that of Python 3.8 or later, or install the tool yourself",
-            ));
-        }
+        let message = format!("pip could not download {}: {}", set.title, output.complaint());
+        output.status.success().then_some(()).ok_or_else(|| {
+            Error::new(ErrorKind::Network, message)
+                .with_hint("check that pip reaches its index, or install the tool yourself")
+        })
+    };
+    if major.is_some_and(|major| major < OLDEST_PIP) {
+        download(&pip, NEWER_PIP.1, &[], staging)?;
+        pip = Tool::new("python3").arg(staging.join(NEWER_PIP.0).join("pip"));
     }
+    // With the tags named, pip takes another platform's wheel, or one whose tag it does not know.
+    let tags: BTreeSet<_> = set.wheels.iter().map(|wheel| format!("--platform={}", wheel.tag)).collect();
+    let pin = |wheel: &Wheel| format!("{}=={} --hash=sha256:{}\n", wheel.name, wheel.version, wheel.sha256);
+    download(&pip, &text::join(set.wheels.iter().map(pin), ""), &words![..tags, "--python-version=312"], &wheels)?;
     for wheel in files::list(&wheels)? {
         unpack(&wheels.join(wheel), &tree, &context.cancel)?;
     }
