@@ -40,6 +40,25 @@ fn rocm_builds_without_hipcc_and_for_a_generic_processor() {
     assert!(manifest.tools.contains_key("amdclang++") && manifest.archs[0].to_string() == "gfx11-generic");
 }
 
+#[test]
+fn rocm_10_is_known_by_the_runtime_that_it_really_has() {
+    let sandbox = Sandbox::shared();
+    // HIP 6.4 under another number, as ROCm 10 has the runtime of 7.
+    sandbox.script("rocm/bin/hipcc", r#"exec /usr/bin/hipcc "$@""#);
+    let version = ["MAJOR 10", "MINOR 0", "PATCH 0"].map(|part| format!("#define ROCM_VERSION_{part}\n")).concat();
+    sandbox.write("rocm/include/rocm-core/rocm_version.h", version);
+    sandbox.shell("ln -s /usr/include/hip rocm/include/; ln -s /usr/lib rocm/").ok();
+    let script = format!(
+        r#"export ROCM_PATH=$PWD/rocm
+        ln -s /usr/include/hip{{blas,blas-common,sparse}} rocm/include/
+        package=$("$0" build --arch gfx942 {TINY} --offline --allow-untested --device-flag=-DHIPBLAS_V2 --cxx-flag=-DHIPBLAS_V2)
+        "$0" install --prefix magma "$package" "#
+    );
+    let run = Platform::Rocm.shell(&sandbox, &script).arg(tools::magma_build()).ok().says(&["magma-rocm100-"]);
+    assert!(!run.stderr.contains("no ROCm on this machine"), "{}", run.stderr);
+    assert!(sandbox.read("magma/include/magma_config.h").contains("\"libamdhip64.so.6\""));
+}
+
 /// Makes `copy` of the CUDA 13.0 wheels as pip leaves them. nvcc finds its parts from where it really is.
 fn copy_wheels(sandbox: &Sandbox, copy: &str) {
     let script = format!(

@@ -195,6 +195,20 @@ fn another_version_gets_the_patches_that_fit_and_a_word_about_the_rest() {
 }
 
 #[test]
+fn magma_2_10_gets_rocm_7s_hipblas_interface_in_rocm_6() {
+    let sandbox = Sandbox::shared();
+    unpack_source(&sandbox);
+    // Without that interface hipBLAS takes its own complex type, and this call does not compile.
+    let as_2_10 = r"cd magma; sed -i 's/\(MAGMA_VERSION_MINOR *\)9/\110/' include/magma_types.h
+        printf '%s\n' '#include <hipblas/hipblas.h>' \
+            'int ask(hipDoubleComplex* x) { return hipblasZscal(0, 1, x, x, 1); }' >>control/magma_timer.cpp";
+    sandbox.shell(as_2_10).ok();
+    let build = format!("--source magma --magma-version 2.10.0 --routines magma_wtime {}", Platform::Rocm.flags());
+    sandbox.unpack(&sandbox.build(&build), "prefix");
+    assert!(sandbox.read("prefix/include/magma_config.h").contains("#define HIPBLAS_V2"));
+}
+
+#[test]
 fn a_packagers_own_fix_for_the_clock_rate_wins() {
     let sandbox = Sandbox::shared();
     sandbox.patch("theirs.patch", "interface_cuda/interface.cpp", |text| text.replace("prop.clockRate / 1000.", "0."));
