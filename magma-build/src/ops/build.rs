@@ -50,7 +50,7 @@ impl Builder {
         if let Some(remote) = &self.remote {
             return build_shared(target, remote, context);
         }
-        Job::with(target, context, |mut job| job.run())
+        Job::with(target, context, |mut job| job.run(None))
     }
 }
 
@@ -58,14 +58,25 @@ impl Builder {
 fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> Result<Built> {
     use crate::publish::share::{Share, Shared};
 
-    if let Some(flag) = [(target.offline, "--offline"), (target.shard.is_some(), "--shard")].iter().find(|f| f.0) {
-        let message = format!("--remote cannot be used with {}", flag.1);
-        return Err(crate::Error::usage(message).with_hint("leave one of them out"));
-    }
     let share = Share::open(remote, context)?;
-    Job::with(target, context, |mut job| match share.take_or_build(&mut job)? {
-        Shared::Built(built) => Ok(built),
-        Shared::Taken(manifest) => Ok(job.finished(Outcome::Downloaded, Some(*manifest))),
+    Job::with(target, context, |mut job| {
+        let steps = share.steps();
+        let shared = match target.shard {
+            Some(_) => job.run(Some(&steps)).map(Shared::Built),
+            None => share.take_or_build(&mut job, &steps),
+        };
+        // Also after a failure, so that the next job starts from here.
+        let (stored, shared) = (steps.finish(), shared?);
+        match stored {
+            // A shard has nothing else to show.
+            Err(error) if target.shard.is_some() => return Err(error),
+            Err(error) => context.events.warn(error.to_string()),
+            Ok(()) => {}
+        }
+        Ok(match shared {
+            Shared::Built(built) => built,
+            Shared::Taken(manifest) => job.finished(Outcome::Downloaded, Some(*manifest)),
+        })
     })
 }
 
@@ -86,7 +97,7 @@ impl crate::publish::share::Wanted for Job<'_> {
         external.map_or(Ok(false), |external| self.would_make(manifest, &external))
     }
 
-    fn build(&mut self) -> Result<Built> {
-        self.run()
+    fn build(&mut self, steps: &crate::publish::steps::Steps) -> Result<Built> {
+        self.run(Some(steps))
     }
 }

@@ -82,9 +82,10 @@ impl Builder {
         Self { fail_fast, ..self }
     }
 
-    /// Takes packages that were built from the same inputs from `remote`, instead of compiling.
+    /// Takes packages that were built from the same inputs from `remote`, or else the steps that
+    /// it has of them, instead of compiling.
     ///
-    /// If it says to [`publish`](crate::Remote::publish), what is built is uploaded; and of several
+    /// If it says to [`publish`](crate::Remote::publish), steps and packages are uploaded; and of several
     /// processes that want one package, on any machines, one builds and the others wait for it.
     #[cfg(feature = "s3")]
     #[must_use]

@@ -10,6 +10,7 @@ use crate::estimate::schedule::ByCost;
 use crate::inputs::{External, Inputs, Observer, Role};
 use crate::package::{self, Contents};
 use crate::source::{self, Tree};
+use crate::steps::bucket::Bucket;
 use crate::steps::graph::Graph;
 use crate::steps::ninja::Ninja;
 use crate::support::cache::{Area, Store};
@@ -75,11 +76,11 @@ impl Job<'_> {
         work(Job { plan, inputs, tree, toolchain, observer, folder, context, started })
     }
 
-    pub fn run(&mut self) -> Result<Built> {
+    pub fn run(&mut self, bucket: Option<&dyn Bucket>) -> Result<Built> {
         let (cache, events) = (&self.context.cache, &self.context.events);
         let store = Store::at(cache.area(Area::Steps));
         if self.toolchain.target.shard.is_some() {
-            self.make(&store)?;
+            self.make(&store, bucket)?;
             return Ok(self.finished(Outcome::Shard, None));
         }
         // A second build of the same package waits, and then finds every step in the cache.
@@ -99,7 +100,7 @@ impl Job<'_> {
             package::write_checksum_file(&self.plan.path, &receipt.sha256)?;
             return Ok(self.finished(Outcome::UpToDate, Some(receipt.manifest)));
         }
-        let receipt = self.make(&store)?;
+        let receipt = self.make(&store, bucket)?;
         receipt.iter().try_for_each(|receipt| store.keep(&key, receipt))?;
         Ok(self.finished(Outcome::Made, receipt.map(|receipt| receipt.manifest)))
     }
@@ -116,8 +117,8 @@ impl Job<'_> {
         Built { package, outcome, elapsed: self.started.elapsed(), manifest: manifest.map(Box::new), files_read }
     }
 
-    /// Compiles with the steps in `store`, and makes the package unless the target is a shard.
-    pub fn make(&mut self, store: &Store) -> Result<Option<Receipt>> {
+    /// Compiles with the steps in `store` and `bucket`, and makes the package unless the target is a shard.
+    pub fn make(&mut self, store: &Store, bucket: Option<&dyn Bucket>) -> Result<Option<Receipt>> {
         let (context, toolchain, target) = (self.context, self.toolchain, self.toolchain.target);
         let still_needed = self.plan.estimate.disk_bytes.saturating_sub(source::TREE_BYTES);
         resources::require_disk(context.cache.path(), still_needed, "this build")?;
@@ -140,6 +141,7 @@ impl Job<'_> {
         )?;
         let compilation = Compilation::start(toolchain, &ninja)?;
         let mut graph = Graph::new(toolchain, &ninja, &mut self.observer, store, context);
+        bucket.into_iter().for_each(|bucket| graph.share(bucket));
         if let Some(shard) = target.shard {
             return compilation.shard(shard, &mut graph).map(|()| None);
         }

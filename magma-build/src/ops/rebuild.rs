@@ -51,7 +51,7 @@ impl Builder {
                     return Err(Error::new(ErrorKind::Source, format!("the source is {found}, not {checksum}"))
                         .with_hint("pass the package's own source to --source"));
                 }
-                job.make(&Store::at(scratch.path().join("steps")))?;
+                job.make(&Store::at(scratch.path().join("steps")), None)?;
                 Package::open(&job.plan.path)
             })
         })?;

@@ -10,6 +10,8 @@ mod remote;
 mod s3;
 #[cfg(feature = "s3")]
 pub(crate) mod share;
+#[cfg(feature = "s3")]
+pub(crate) mod steps;
 mod transfer;
 #[cfg(feature = "s3")]
 mod upload;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::lease::Lease;
 use super::s3::Client;
+use super::steps::Steps;
 use super::transfer::{self, Request, Transfer};
 use super::{Remote, download, upload};
 use crate::support::context::Context;
@@ -31,7 +32,7 @@ pub(crate) trait Wanted {
     /// Whether a package, which is unpacked in `unpacked`, has the inputs that a build would have now.
     fn is(&mut self, manifest: &Manifest, unpacked: &Path) -> Result<bool>;
 
-    fn build(&mut self) -> Result<Self::Built>;
+    fn build(&mut self, steps: &Steps) -> Result<Self::Built>;
 }
 
 pub(crate) enum Shared<T> {
@@ -53,10 +54,17 @@ pub(crate) struct Share<'a> {
 
 impl<'a> Share<'a> {
     pub fn open(remote: &Remote, context: &'a Context) -> Result<Self> {
+        if context.offline {
+            return Err(Error::usage("--remote cannot be used with --offline").with_hint("leave one of them out"));
+        }
         Ok(Self { client: Client::new(remote, Transfer::new(&context.cancel, &context.events))?, context })
     }
 
-    pub fn take_or_build<W: Wanted>(&self, wanted: &mut W) -> Result<Shared<W::Built>> {
+    pub fn steps(&self) -> Steps {
+        Steps::new(&self.client)
+    }
+
+    pub fn take_or_build<W: Wanted>(&self, wanted: &mut W, steps: &Steps) -> Result<Shared<W::Built>> {
         let Self { client, context } = self;
         let name = &name_of(wanted);
         if !client.remote.publish {
@@ -65,9 +73,14 @@ impl<'a> Share<'a> {
                 Ok(Lookup::Missing) => context.events.status(format!("{} is not published", client.url(name))),
                 Err(error) if !error.is_outage => return Err(error),
                 // A bucket that is only read saves time, so a build can do without it.
-                Ok(Lookup::Unusable(error)) | Err(error) => context.events.warn(format!("{error}; building it here")),
+                Ok(Lookup::Unusable(error)) | Err(error) => {
+                    context.events.warn(format!("{error}; building it here"));
+                    if error.is_outage {
+                        steps.give_up();
+                    }
+                }
             }
-            return wanted.build().map(Shared::Built);
+            return wanted.build(steps).map(Shared::Built);
         }
         // A name that is taken is refused before the compilers run, not after.
         let take = |wanted: &mut W| match look_up(wanted, client, context)? {
@@ -82,7 +95,7 @@ impl<'a> Share<'a> {
             }
             if lease.try_take()? {
                 // The last holder may have finished since the look above.
-                return lease.hold(|| take(wanted)?.map_or_else(|| self.build_and_publish(wanted), Ok));
+                return lease.hold(|| take(wanted)?.map_or_else(|| self.build_and_publish(wanted, steps), Ok));
             }
             if !std::mem::replace(&mut is_waiting, true) {
                 context.events.status(format!("waiting for another job, which is building {}", client.url(name)));
@@ -91,8 +104,8 @@ impl<'a> Share<'a> {
         }
     }
 
-    fn build_and_publish<W: Wanted>(&self, wanted: &mut W) -> Result<Shared<W::Built>> {
-        let built = wanted.build()?;
+    fn build_and_publish<W: Wanted>(&self, wanted: &mut W, steps: &Steps) -> Result<Shared<W::Built>> {
+        let built = wanted.build(steps)?;
         let package = Package::open(wanted.path())?;
         upload::publish(&self.client, &package, &package.sha256()?, false)
             .map_err(|error| error.at(format!("{} is built, but not published", wanted.path().display())))?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::bucket::{Bucket, Mirror};
 use super::depfile;
 use super::ninja::Ninja;
 use super::records::{Record, Records};
@@ -59,16 +60,20 @@ impl<'a, 'o> Graph<'a, 'o> {
         Self { ninja, observer, records, folder: ninja.folder(), context, runs, at_hand, precompiled_headers, journal }
     }
 
+    /// Also takes steps from `bucket`, and stores them there if it may.
+    pub fn share(&mut self, bucket: &'a dyn Bucket) {
+        self.records.mirror = Some(Mirror::new(bucket, self.folder.join("bucket")));
+    }
+
     /// Makes the outputs of each chain's last step. In a chain, each step comes after those that it needs, and
     /// what only they make is deleted once it has served. A chain whose evidence could not be had gives nothing.
     pub fn make(&mut self, chains: &[Vec<Step>]) -> Result<Vec<Option<Made>>> {
+        self.look_up(chains)?;
+        self.fetch(chains)?;
         let (mut pending, mut intermediates) = (Vec::new(), HashMap::new());
         for chain in chains {
             self.context.cancel.check()?;
             let Some((last, earlier)) = chain.split_last() else { continue };
-            for step in chain.iter().filter(|step| step.kind != StepKind::Header) {
-                self.look_up(step)?;
-            }
             last.outputs.iter().try_for_each(|output| self.require(output, chain, &mut pending))?;
             let own = earlier.iter().filter(|step| step.kind != StepKind::Header).flat_map(|step| &step.outputs);
             intermediates.insert(&last.outputs[0], own.collect::<Vec<_>>());
@@ -93,17 +98,51 @@ impl<'a, 'o> Graph<'a, 'o> {
         digests.map(|digests| self.records.key(step, &digests, self.observer)).transpose()
     }
 
-    fn look_up(&mut self, step: &Step) -> Result<()> {
+    fn sha256(&self, output: &str) -> Option<&String> {
+        self.runs.get(output)?.outputs.get(output)
+    }
+
+    /// Finds the steps' records in waves, since a step's key needs the records of those before it.
+    fn look_up(&mut self, chains: &[Vec<Step>]) -> Result<()> {
+        let mut waiting: Vec<_> = chains.iter().flatten().filter(|step| step.kind != StepKind::Header).collect();
         // An earlier round may have made the same files another way.
-        for output in &step.outputs {
+        for output in waiting.iter().flat_map(|step| &step.outputs) {
             self.runs.remove(output);
             self.at_hand.remove(output);
         }
-        if step.kind != StepKind::Link
-            && let Some(key) = self.key(step)?
-            && let Some(record) = self.records.find(&key, step.role, self.observer)?
-        {
-            self.note(step, record);
+        waiting.retain(|step| step.kind != StepKind::Link);
+        loop {
+            let (mut wave, mut keys) = (Vec::new(), Vec::new());
+            for step in std::mem::take(&mut waiting) {
+                self.context.cancel.check()?;
+                match self.key(step)? {
+                    Some(key) => {
+                        keys.push((key, step.role));
+                        wave.push(step);
+                    }
+                    None => waiting.push(step),
+                }
+            }
+            if wave.is_empty() {
+                return Ok(());
+            }
+            for (step, record) in wave.into_iter().zip(self.records.find(&keys, self.observer)?) {
+                record.into_iter().for_each(|record| self.note(step, record));
+            }
+        }
+    }
+
+    /// Fetches each chain's last outputs together, and the inputs of a step only where it has to run.
+    fn fetch(&self, chains: &[Vec<Step>]) -> Result<()> {
+        let last = |chain: &'_ Vec<Step>| chain.last().map(|step| step.outputs.clone()).unwrap_or_default();
+        let mut wanted: Vec<_> = chains.iter().map(last).collect();
+        while wanted.iter().any(|files| !files.is_empty()) {
+            self.records.fetch(wanted.iter().flatten().filter_map(|file| self.sha256(file)))?;
+            for (files, chain) in wanted.iter_mut().zip(chains) {
+                files.retain(|file| !self.sha256(file).is_some_and(|sha256| self.records.has(sha256)));
+                let to_run = chain.iter().filter(|step| step.outputs.iter().any(|output| files.contains(output)));
+                *files = to_run.flat_map(|step| step.inputs.clone()).collect();
+            }
         }
         Ok(())
     }
@@ -125,7 +164,7 @@ impl<'a, 'o> Graph<'a, 'o> {
     }
 
     fn restore(&self, file: &str) -> Result<bool> {
-        let Some(sha256) = self.runs.get(file).and_then(|record| record.outputs.get(file)) else { return Ok(false) };
+        let Some(sha256) = self.sha256(file) else { return Ok(false) };
         let warn = || self.context.events.warn(format!("the cached {file} is damaged; compiling it again"));
         self.records.restore(sha256, &self.folder.join(file), warn)
     }
@@ -149,9 +188,9 @@ impl<'a, 'o> Graph<'a, 'o> {
         // Precompiled headers and libraries are large, and quick to make.
         if !matches!(step.kind, StepKind::Header | StepKind::Link) {
             record.outputs = self.records.save_outputs(step, self.folder)?;
-            for step in [step].into_iter().chain(step.equivalent.as_deref()) {
-                self.key(step)?.iter().try_for_each(|key| self.records.add(key, &record))?;
-            }
+            let ways = [step].into_iter().chain(step.equivalent.as_deref());
+            let keys = ways.filter_map(|step| self.key(step).transpose()).collect::<Result<Vec<_>>>()?;
+            self.records.add(&keys, &record)?;
         }
         // The files that use a precompiled header have its evidence's record.
         if step.kind != StepKind::Header {

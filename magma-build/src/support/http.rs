@@ -16,6 +16,9 @@ pub(crate) fn stall_limit() -> Duration {
     Duration::from_secs(chosen.unwrap_or(DEFAULT_STALL_SECONDS))
 }
 
+/// So many requests run side by side where there are thousands of small ones.
+pub(crate) const CONNECTIONS: usize = 16;
+
 /// A client that trusts the system's certificates and gives up on a silent peer.
 pub(crate) fn agent() -> ureq::Agent {
     #[allow(deprecated, reason = "its successor, aws-lc, would add minutes of C to every dependent's build")]
@@ -26,6 +29,8 @@ pub(crate) fn agent() -> ureq::Agent {
     ureq::Agent::config_builder()
         .tls_config(tls)
         .proxy(None)
+        .max_idle_connections(2 * CONNECTIONS)
+        .max_idle_connections_per_host(2 * CONNECTIONS)
         .user_agent(concat!("magma-build/", env!("CARGO_PKG_VERSION")))
         .timeout_connect(limit)
         .timeout_per_read(limit)

@@ -22,10 +22,10 @@ impl BucketOptions {
 #[command(next_help_heading = "Building once across jobs")]
 #[command(group = clap::ArgGroup::new("of_remote").args(["publish", "acl", "instance_role", "lease"]).multiple(true).requires("remote"))]
 pub struct RemoteOptions {
-    /// Take a package that was built from the same inputs from here, instead of compiling
+    /// Take the package from here if it was built from the same inputs, or else the steps that are here
     #[arg(long, value_name = "s3://BUCKET/PREFIX")]
     remote: Option<String>,
-    /// Upload what is built; of several jobs that want one package, one builds and the others wait
+    /// Upload each step as it ends, and the package; of several jobs that want one package, one builds and the others wait
     #[arg(long)]
     publish: bool,
     /// How long this job may fall silent before another takes over [default: 120]

@@ -18,8 +18,12 @@ impl Store {
         Self { folder }
     }
 
-    fn entry(&self, key: &str) -> PathBuf {
+    pub fn entry(&self, key: &str) -> PathBuf {
         self.folder.join(&key[..2]).join(key)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.entry(key).exists()
     }
 
     pub fn save(&self, key: &str, file: &Path) -> Result<()> {
