@@ -19,6 +19,10 @@ on:
   pull_request:
     paths: *paths
   workflow_dispatch:
+    inputs:
+      shards:
+        description: Runners that compile each target (default MAGMA_SHARDS, or 1)
+        type: string
 
 permissions:
   contents: read
@@ -42,6 +46,7 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       smoke: ${{ steps.plan.outputs.smoke }}
+      shards: ${{ steps.plan.outputs.shards }}
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/magma-build
@@ -49,10 +54,45 @@ jobs:
         run: .github/scripts/plan.sh
         env:
           GPU_RUNNERS: ${{ vars.MAGMA_GPU_RUNNERS }}
+          SHARDS: ${{ inputs.shards || vars.MAGMA_SHARDS }}
+
+  shard:
+    name: ${{ matrix.package }} ${{ matrix.shard }}/${{ matrix.shards }}
+    needs: plan
+    # Every later build trusts these steps, so only main's code stores them.
+    if: >-
+      needs.plan.outputs.shards != '[]' && github.ref == 'refs/heads/main'
+      && !github.event.repository.fork && vars.MAGMA_REMOTE != ''
+    runs-on: ${{ vars.MAGMA_RUNNER || 'ubuntu-24.04' }}
+    permissions:
+      contents: read
+      id-token: write
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.shards) }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.AWS_ROLE }}
+          aws-region: ${{ env.AWS_REGION }}
+          role-duration-seconds: ${{ vars.AWS_ROLE_SECONDS || 3600 }}
+      - uses: ./.github/actions/magma-build
+        with:
+          target: ${{ matrix.target }}
+          config: ${{ env.CONFIG }}
+          remote: ${{ env.REMOTE }}
+          publish: true
+          acl: ${{ vars.MAGMA_ACL }}
+          shard: ${{ matrix.shard }}
+          shards: ${{ matrix.shards }}
 
   build:
     name: ${{ matrix.package }}
-    needs: plan
+    needs: [plan, shard]
+    # It compiles whatever the shards have not stored.
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ${{ vars.MAGMA_RUNNER || 'ubuntu-24.04' }}
     strategy:
       fail-fast: false
@@ -86,7 +126,9 @@ jobs:
     name: smoke ${{ matrix.package }}
     needs: [plan, build]
     # A fork's code does not get onto the GPU machines.
-    if: needs.plan.outputs.smoke != '[]' && !github.event.pull_request.head.repo.fork
+    if: >-
+      !cancelled() && needs.build.result == 'success'
+      && needs.plan.outputs.smoke != '[]' && !github.event.pull_request.head.repo.fork
     runs-on: ${{ matrix.runner }}
     strategy:
       fail-fast: false

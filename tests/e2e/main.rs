@@ -31,6 +31,7 @@ mod refusals;
 mod released;
 mod released_api;
 mod remote;
+mod remote_steps;
 mod reuse;
 mod routines;
 mod shortcuts;

@@ -7,24 +7,24 @@ use magma_build_tests::{Cmd, Platform, Run, Sandbox, TINY};
 
 use crate::upload::{NAME, without_keys};
 
-fn build(job: &Sandbox, s3: &S3Server, flags: &str) -> Cmd {
+pub fn build(job: &Sandbox, s3: &S3Server, flags: &str) -> Cmd {
     let words = format!("build --toolkit 13.0 {TINY} --remote s3://magma/ci --json --timings=trace.json {flags}");
     s3.environment(job.magma_build(&words))
 }
 
 /// A machine with nothing compiled, which has been spared only the toolchain's probe.
-fn fresh_job() -> Sandbox {
+pub fn fresh_job() -> Sandbox {
     let job = Sandbox::cold();
     job.shell(r#"mkdir cache/notes-v2; cp "$0"/notes-v2/probe-* cache/notes-v2"#).arg(Sandbox::shared().cache).ok();
     job
 }
 
-fn outcome(run: &Run) -> String {
+pub fn outcome(run: &Run) -> String {
     assert_eq!(run.code, Some(0), "{}", run.stderr);
     run.json()[0]["outcome"].as_str().unwrap().to_owned()
 }
 
-fn package() -> String {
+pub fn package() -> String {
     format!("dist/linux-64/{NAME}")
 }
 

@@ -90,6 +90,15 @@ fn the_plan_steps_choose_runners_and_the_nightly_target() {
     assert!(sandbox.read("summary").contains("<td>gfx942</td><td>&lt;mi300&gt;</td>"), "{}", sandbox.read("summary"));
     plan(r#"{"gren": "h100"}"#).fails(5, &["gren"]);
 
+    for (count, jobs) in [("", 0), ("1", 0), (" 3 ", 6), ("128", 256)] {
+        plan("").env("SHARDS", count).ok();
+        assert_eq!(serde_json::from_str::<Vec<Value>>(&outputs(&sandbox)["shards"]).unwrap().len(), jobs, "{count}");
+    }
+    assert!(outputs(&sandbox)["shards"].contains(r#""shard":128,"shards":128"#));
+    for count in ["0", "129", "2.5", "$(touch run)"] {
+        plan("").env("SHARDS", count).fails(5, &["from 1 to 128"]);
+    }
+
     let choose = |toolkit: &str| step(&sandbox, "scripts/nightly-target.sh").env("TOOLKIT", toolkit);
     choose("").ok();
     assert_eq!(sandbox.read("output"), "target=green\nbase=localhost/builder:cuda12.9\n");
@@ -109,6 +118,11 @@ fn the_actions_build_step_publishes_takes_and_reports() {
     };
     build("tiny", "s3://magma", "false").ok();
     assert_eq!(s3.keys(), [""; 0]);
+    let shard = |publish| build("tiny", "s3://magma", publish).env("SHARD", "1").env("SHARDS", "2");
+    shard("false").fails(2, &["would be lost"]);
+    shard("true").ok();
+    assert!(sandbox.read("summary").contains("tiny: shard 1 of 2"), "{}", sandbox.read("summary"));
+    assert!(s3.keys().is_empty() && !s3.steps().is_empty());
     build("tiny", "s3://magma", "true").ok();
     std::fs::remove_dir_all(sandbox.path("dist")).unwrap();
     build("tiny", "s3://magma", "false").ok();

@@ -78,9 +78,18 @@ impl S3Server {
             .arg(format!("{}/{BUCKET}{rest}", self.endpoint))
     }
 
-    /// Every object's key, sorted.
+    /// The key of every object but the steps, sorted.
     pub fn keys(&self) -> Vec<String> {
+        self.list().into_iter().filter(|key| !key.contains("steps/")).collect()
+    }
+
+    pub fn steps(&self) -> Vec<String> {
+        self.list().into_iter().filter(|key| key.contains("steps/")).collect()
+    }
+
+    fn list(&self) -> Vec<String> {
         let listing = self.curl("GET", "").ok().stdout;
+        assert!(listing.contains("<IsTruncated>false"), "too many objects for one listing");
         listing.split("<Key>").skip(1).map(|rest| rest.split_once("</Key>").unwrap().0.to_owned()).collect()
     }
 

@@ -9,13 +9,19 @@ inputs:
     description: The configuration file
     default: magma-build.toml
   remote:
-    description: s3://BUCKET/PREFIX to take the package from, if it was built from the same inputs
+    description: s3://BUCKET/PREFIX to take the package from, or else the steps that it has
     default: ""
   publish:
     description: With "true", upload to the remote; of several jobs that want the package, one builds
     default: "false"
   acl:
     description: The canned ACL of what is published, such as public-read
+    default: ""
+  shards:
+    description: Into how many shares the compiling is split; only of use with `shard`
+    default: "1"
+  shard:
+    description: The share, from 1, that this job compiles into the remote. It makes no package, and needs `publish`
     default: ""
 
 outputs:
@@ -37,7 +43,8 @@ runs:
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh"'
 
-    - if: inputs.target != ''
+    # A shard keeps its steps in the bucket.
+    - if: inputs.target != '' && inputs.shard == ''
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/magma-build/cache/steps
@@ -54,8 +61,10 @@ runs:
         REMOTE: ${{ inputs.remote }}
         PUBLISH: ${{ inputs.publish }}
         ACL: ${{ inputs.acl }}
+        SHARDS: ${{ inputs.shards }}
+        SHARD: ${{ inputs.shard }}
     # Also after a failure or a timeout, so that the next run continues.
-    - if: always() && inputs.target != '' && steps.build.outputs.outcome != 'downloaded'
+    - if: always() && inputs.target != '' && inputs.shard == '' && steps.build.outputs.outcome != 'downloaded'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/magma-build/cache/steps

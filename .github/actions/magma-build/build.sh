@@ -6,6 +6,13 @@ flags=(--json "--config=$CONFIG")
 [ -z "${REMOTE:-}" ] || flags+=("--remote=$REMOTE")
 [ -z "${ACL:-}" ] || flags+=("--acl=$ACL")
 [ "${PUBLISH:-}" != true ] || flags+=(--publish)
+if [ -n "${SHARD:-}" ]; then
+  if [ "${PUBLISH:-}" != true ]; then
+    echo "error: this shard's work would be lost with its runner; set the inputs remote and publish" >&2
+    exit 2
+  fi
+  flags+=("--shard=$SHARD/${SHARDS:-1}")
+fi
 
 status=0
 result=$(magma-build build "${flags[@]}" -- "$TARGET") || status=$?
@@ -14,6 +21,12 @@ if [ "$status" != 0 ]; then
     @html "<h3>\(env.TARGET) failed</h3>",
     ($result[] | select(.error) | @html "<pre>\(.error)\n\(.hint // "")</pre>")' >>"$GITHUB_STEP_SUMMARY"
   exit "$status"
+fi
+
+if [ -n "${SHARD:-}" ]; then
+  jq -r '.[0] | @html "<h3>\(env.TARGET): shard \(env.SHARD) of \(env.SHARDS) in \(.seconds | round) s</h3>"' \
+    <<<"$result" >>"$GITHUB_STEP_SUMMARY"
+  exit
 fi
 
 package=$(jq -r '.[0].path' <<<"$result")

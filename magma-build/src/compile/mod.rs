@@ -105,6 +105,15 @@ impl<'a> Compilation<'a> {
         Ok(libraries)
     }
 
+    /// The share of the estimated time that is in the cache. No step runs.
+    #[cfg(feature = "s3")]
+    pub fn share_cached(mut self, graph: &mut Graph) -> Result<f64> {
+        let mut units = self.predict()?.0;
+        graph.runs_steps = false;
+        self.prover.choose(&mut units, graph)?;
+        graph.share_cached(&units.iter().map(|unit| backend::steps(self.toolchain, unit)).collect::<Vec<_>>())
+    }
+
     /// Compiles one share of the target into the cache.
     pub fn shard(mut self, shard: Shard, graph: &mut Graph) -> Result<()> {
         let mut units = self.predict()?.0;

@@ -9,6 +9,8 @@ pub(crate) mod image;
 pub(crate) mod install;
 pub(crate) mod pipeline;
 pub(crate) mod plan;
+#[cfg(feature = "s3")]
+mod plan_remote;
 pub(crate) mod rebuild;
 pub(crate) mod smoke;
 pub(crate) mod test;

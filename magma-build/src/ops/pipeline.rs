@@ -43,7 +43,7 @@ pub(crate) struct Receipt {
     warnings: Vec<String>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     /// Hands `work` the job for `target`. Whatever can be refused without a download is refused first.
     pub fn with<T>(target: &Target, context: &Context, work: impl FnOnce(Job) -> Result<T>) -> Result<T> {
         let started = Instant::now();
@@ -117,6 +117,26 @@ impl Job<'_> {
         Built { package, outcome, elapsed: self.started.elapsed(), manifest: manifest.map(Box::new), files_read }
     }
 
+    fn ninja<'n>(&self, schedule: &'n ByCost) -> Result<Ninja<'n>>
+    where
+        'a: 'n,
+    {
+        let log = format!("{}-{}.log", self.toolchain.target.name, &self.inputs.declared_digest()[..12]);
+        let compilers = digest::of_fields([Role::Host, Role::Device].map(|role| self.observer.tools(role)));
+        let log = self.context.cache.area(Area::Logs).join(log);
+        Ninja::new(self.toolchain, schedule, compilers, self.folder, log, self.context)
+    }
+
+    /// The share of the compilers' time that `bucket` alone would spare.
+    #[cfg(feature = "s3")]
+    pub fn share_in(&mut self, bucket: &dyn Bucket) -> Result<f64> {
+        let schedule = ByCost { backend: self.toolchain.target.backend(), context: self.context };
+        let (ninja, empty) = (self.ninja(&schedule)?, Store::at(self.folder.join("steps")));
+        let mut graph = Graph::new(self.toolchain, &ninja, &mut self.observer, &empty, self.context);
+        graph.share(bucket);
+        Compilation::start(self.toolchain, &ninja)?.share_cached(&mut graph)
+    }
+
     /// Compiles with the steps in `store` and `bucket`, and makes the package unless the target is a shard.
     pub fn make(&mut self, store: &Store, bucket: Option<&dyn Bucket>) -> Result<Option<Receipt>> {
         let (context, toolchain, target) = (self.context, self.toolchain, self.toolchain.target);
@@ -128,17 +148,8 @@ impl Job<'_> {
             Partial::new(&self.plan.path).map_err(|error| error.at("cannot write the package"))?;
         }
         context.events.status(format!("compiling {}", self.plan.package));
-        let log = format!("{}-{}.log", target.name, &self.inputs.declared_digest()[..12]);
         let schedule = ByCost { backend: target.backend(), context };
-        let compilers = digest::of_fields([Role::Host, Role::Device].map(|role| self.observer.tools(role)));
-        let ninja = Ninja::new(
-            toolchain,
-            &schedule,
-            compilers,
-            self.folder,
-            context.cache.area(Area::Logs).join(log),
-            context,
-        )?;
+        let ninja = self.ninja(&schedule)?;
         let compilation = Compilation::start(toolchain, &ninja)?;
         let mut graph = Graph::new(toolchain, &ninja, &mut self.observer, store, context);
         bucket.into_iter().for_each(|bucket| graph.share(bucket));

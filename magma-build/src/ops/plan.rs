@@ -47,6 +47,9 @@ pub struct Plan {
     pub container: Option<String>,
     /// What it would take with nothing cached.
     pub estimate: Estimate,
+    /// The share of the compilers' estimated time, from 0 to 1, whose steps are in the bucket, if one was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_in_remote: Option<f64>,
 }
 
 impl Builder {
@@ -133,6 +136,7 @@ impl Plan {
             libraries: kinds.iter().filter(|(wanted, _)| *wanted).map(|(_, kind)| (*kind).to_owned()).collect(),
             container: target.container.clone(),
             estimate,
+            share_in_remote: None,
         })
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Share<'a> {
                 Ok(Lookup::Unusable(error)) | Err(error) => {
                     context.events.warn(format!("{error}; building it here"));
                     if error.is_outage {
-                        steps.give_up();
+                        steps.give_up(error);
                     }
                 }
             }

@@ -25,7 +25,7 @@ pub(crate) struct Steps {
     client: Client,
     events: Events,
     /// Set once the bucket could not be read. Thousands of requests would each wait for the same answer.
-    unreadable: OnceLock<()>,
+    unreadable: OnceLock<Error>,
     unwritable: Arc<OnceLock<Error>>,
     queue: Sender<Entries>,
     writers: Vec<JoinHandle<()>>,
@@ -59,8 +59,12 @@ impl Steps {
     }
 
     /// Asks for no steps, since the bucket is known not to answer.
-    pub(super) fn give_up(&self) {
-        let _ = self.unreadable.set(());
+    pub(super) fn give_up(&self, cause: Error) {
+        let _ = self.unreadable.set(cause);
+    }
+
+    pub fn into_unreadable(self) -> Option<Error> {
+        self.unreadable.into_inner()
     }
 
     /// Waits until all that was sent is stored, and fails if some is not.
@@ -83,7 +87,7 @@ impl Steps {
         let (name, partial) = (name_of(key), Partial::new(&into.entry(key))?);
         let reply = self.client.get(&name, &Request { save_to: Some(partial.path()), ..Request::new("GET") })?;
         // This is how S3 says "missing" to those who may not list the bucket.
-        if reply.status == 403 || self.client.found(&name, reply)?.is_none() {
+        if reply.status == 403 && self.client.is_anonymous() || self.client.found(&name, reply)?.is_none() {
             return Ok(());
         }
         partial.commit()
@@ -105,7 +109,10 @@ impl Bucket for Steps {
                 match self.read(key, into) {
                     // Steps only save time, so a build can do without them.
                     Err(error) if error.kind() == ErrorKind::Network => {
-                        self.unreadable.get_or_init(|| self.events.warn(format!("{error}; taking no more steps")));
+                        let warning = format!("{error}; taking no more steps");
+                        if self.unreadable.set(error).is_ok() {
+                            self.events.warn(warning);
+                        }
                     }
                     other => other?,
                 }

@@ -45,6 +45,8 @@ pub(crate) struct Graph<'a, 'o> {
     at_hand: BTreeSet<String>,
     precompiled_headers: BTreeSet<String>,
     journal: Journal,
+    /// If not, what is not cached is not made.
+    pub runs_steps: bool,
 }
 
 impl<'a, 'o> Graph<'a, 'o> {
@@ -57,7 +59,18 @@ impl<'a, 'o> Graph<'a, 'o> {
     ) -> Self {
         let records = Records::new(store, toolchain, observer);
         let (runs, at_hand, precompiled_headers, journal) = Default::default();
-        Self { ninja, observer, records, folder: ninja.folder(), context, runs, at_hand, precompiled_headers, journal }
+        Self {
+            ninja,
+            observer,
+            records,
+            folder: ninja.folder(),
+            context,
+            runs,
+            at_hand,
+            precompiled_headers,
+            journal,
+            runs_steps: true,
+        }
     }
 
     /// Also takes steps from `bucket`, and stores them there if it may.
@@ -78,6 +91,9 @@ impl<'a, 'o> Graph<'a, 'o> {
             let own = earlier.iter().filter(|step| step.kind != StepKind::Header).flat_map(|step| &step.outputs);
             intermediates.insert(&last.outputs[0], own.collect::<Vec<_>>());
         }
+        if !self.runs_steps {
+            pending.drain(..).flat_map(|step| step.outputs).for_each(|output| drop(self.runs.remove(&output)));
+        }
         let started = SystemTime::now();
         let ninja = self.ninja;
         ninja.run(&pending, |step, output| {
@@ -89,6 +105,15 @@ impl<'a, 'o> Graph<'a, 'o> {
             Ok(())
         })?;
         Ok(chains.iter().map(|chain| self.made(chain)).collect())
+    }
+
+    /// The share of the chains' estimated time that has a record.
+    #[cfg(feature = "s3")]
+    pub fn share_cached(&mut self, chains: &[Vec<Step>]) -> Result<f64> {
+        self.look_up(chains)?;
+        let steps = || chains.iter().flatten().filter(|step| step.kind != StepKind::Header);
+        let add = |sum: f64, step| sum + self.ninja.schedule().seconds(step);
+        Ok(steps().filter(|step| self.runs.contains_key(&step.outputs[0])).fold(0.0, add) / steps().fold(0.0, add))
     }
 
     /// Nothing until the digests of the step's inputs are known.

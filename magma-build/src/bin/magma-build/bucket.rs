@@ -19,6 +19,22 @@ impl BucketOptions {
 }
 
 #[derive(clap::Args)]
+pub struct SurveyOptions {
+    /// Say what share of the compiling is in this bucket; it fetches the source and the compilers
+    #[arg(long, value_name = "s3://BUCKET/PREFIX", conflicts_with = "github_matrix")]
+    remote: Option<String>,
+    /// Take credentials from the EC2 instance's role, if the environment has none
+    #[arg(long, requires = "remote")]
+    instance_role: bool,
+}
+
+impl SurveyOptions {
+    pub fn remote(&self) -> Result<Option<Remote>> {
+        self.remote.as_ref().map(|url| Ok(Remote::new(url)?.instance_role(self.instance_role))).transpose()
+    }
+}
+
+#[derive(clap::Args)]
 #[command(next_help_heading = "Building once across jobs")]
 #[command(group = clap::ArgGroup::new("of_remote").args(["publish", "acl", "instance_role", "lease"]).multiple(true).requires("remote"))]
 pub struct RemoteOptions {

@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use magma_build::{Builder, Result};
 
+use crate::bucket::SurveyOptions;
 use crate::options::BuildOptions;
 use crate::{Session, output};
 
@@ -13,6 +14,8 @@ pub struct Plan {
     github_matrix: bool,
     #[command(flatten)]
     options: BuildOptions,
+    #[command(flatten)]
+    survey: SurveyOptions,
 }
 
 impl Plan {
@@ -22,7 +25,10 @@ impl Plan {
             output::result(builder.github_matrix(&targets)?);
             return Ok(ExitCode::SUCCESS);
         }
-        let plans = builder.plan(&targets)?;
+        let plans = match self.survey.remote()? {
+            Some(remote) => builder.cancel_on(&session.cancel_on_signal()).plan_with_remote(&targets, &remote)?,
+            None => builder.plan(&targets)?,
+        };
         if session.json {
             output::json(&plans);
         } else {
@@ -30,6 +36,11 @@ impl Plan {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn in_bucket(share: f64) -> String {
+    // Rounded down, so that 100% means all.
+    format!("{}% of the compiling", (share * 100.0).floor())
 }
 
 fn describe(plan: &magma_build::Plan) -> String {
@@ -47,6 +58,7 @@ fn describe(plan: &magma_build::Plan) -> String {
         ("libraries", output::list(&plan.libraries)),
         ("container", plan.container.clone().unwrap_or_default()),
         ("cold build", format!("{} files, about {cpu} of CPU{basis}", estimate.files)),
+        ("in the bucket", plan.share_in_remote.map(in_bucket).unwrap_or_default()),
         ("space", format!("{memory} of memory a job, {disk} of disk, a package of {package}")),
     ]);
     format!("{}: {}\n{fields}", plan.target, plan.path.display())
