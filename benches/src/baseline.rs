@@ -4,7 +4,7 @@ use std::path::Path;
 
 use magma_build_tests::{Platform, Sandbox};
 
-use crate::measure::Usage;
+use crate::measure::{Usage, side_by_side};
 use crate::ours::Ours;
 
 pub const VARIABLE: &str = "MAGMA_BUILD_BASELINE";
@@ -17,9 +17,6 @@ pub fn compare(program: &Path, baseline: &Path) {
         println!("  CPU: {}", build.profile());
         build.usage.cpu
     };
-    let (ours, theirs) = std::thread::scope(|scope| {
-        let theirs = scope.spawn(|| cold("baseline, cold", baseline));
-        (cold("ours, cold", program), theirs.join().unwrap())
-    });
+    let (ours, theirs) = side_by_side(|| cold("ours, cold", program), || cold("baseline, cold", baseline));
     println!("  ours takes {:+.1}% CPU", 100.0 * (ours / theirs - 1.0));
 }

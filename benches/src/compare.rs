@@ -1,53 +1,64 @@
-//! Runs our build and the stock one in turn, and prints what each took. `tests/run setup` installs
-//! the toolchains. Arguments choose rows by name; docs/performance.md describes them.
+//! Measures magma-build beside its peers, and prints the tables of docs/performance.md. `tests/run setup` installs
+//! the toolchains. Arguments choose rows by name.
 
 mod baseline;
+mod bucket;
+mod cold;
 mod measure;
 mod ours;
 mod stock;
+mod tool;
+mod warm;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use magma_build_tests::{Platform, Sandbox, kernels, tools};
-use measure::{Usage, measure};
-use ours::Ours;
+use cold::{CUDA, HIP, Row};
+use magma_build_tests::tools;
 
-struct Row {
-    name: &'static str,
-    platform: Platform,
-    archs: &'static str,
-    routines: &'static str,
-    /// Each is built as the fifth, beside the first four of `archs`.
-    added: &'static [&'static str],
-}
+/// What the release of PyTorch is built for.
+const PYTORCH_GFX: &str =
+    "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
 
-const CUDA: Row = Row { name: "cuda-1", platform: Platform::Cuda, archs: "sm_90", routines: "benchmark", added: &[] };
-const ROWS: [Row; 5] = [
+const COLD: [Row; 7] = [
     Row { name: "quick", routines: "dlaset", ..CUDA },
+    Row { name: "quick-hip", routines: "dlaset", ..HIP },
     CUDA,
-    // sm_89 may share a front-end run that is cached, and sm_75 needs its own.
-    Row { name: "cuda-5", archs: "sm_80 sm_86 sm_90 sm_100 sm_120", added: &["sm_89", "sm_75"], ..CUDA },
-    Row { name: "hip-4", platform: Platform::Rocm, archs: "gfx90a gfx942 gfx1030 gfx1100", added: &["gfx908"], ..CUDA },
+    Row { name: "cuda-5", archs: "sm_80 sm_86 sm_90 sm_100 sm_120", ..CUDA },
+    HIP,
+    Row { name: "hip-14", archs: PYTORCH_GFX, ..HIP },
     Row { name: "whole", routines: "all", ..CUDA },
 ];
+const OTHERS: [&str; 5] = ["warm", "bucket", "tool", "quick-warm", "quick-bucket"];
+const DEFAULT: [&str; 5] = ["cuda-1", "cuda-5", "hip-4", "hip-14", "warm"];
 
 fn main() {
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    if let Some(unknown) = chosen.iter().find(|name| ROWS.iter().all(|row| row.name != *name)) {
-        eprintln!("there is no row {unknown}; the rows are {}", ROWS.map(|row| row.name).join(", "));
+    let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let chosen = if named.is_empty() { DEFAULT.to_vec() } else { named.iter().map(String::as_str).collect() };
+    let names: Vec<_> = COLD.iter().map(|row| row.name).chain(OTHERS).collect();
+    if let Some(unknown) = chosen.iter().find(|name| !names.contains(name)) {
+        eprintln!("there is no row {unknown}; the rows are {}", names.join(", "));
         std::process::exit(2);
     }
     let program = program();
     if let Some(other) = std::env::var_os(baseline::VARIABLE) {
         return baseline::compare(&program, Path::new(&other));
     }
-    // The whole library takes hours on a small machine, so it runs only when named.
-    let is_chosen = |row: &&Row| chosen.contains(&row.name.into()) || chosen.is_empty() && row.routines != "all";
-    for row in ROWS.iter().filter(is_chosen) {
-        println!("\n{}: {} for {}\n{}", row.name, row.routines, row.archs, Usage::HEADING);
-        compare(row, &program);
+    let (mut sources, mut table) = (stock::Sources::new(&program), Vec::new());
+    for name in chosen {
+        println!("\n{name}\n{}", measure::Usage::HEADING);
+        let routines = |usual| if name.starts_with("quick") { "dlaset" } else { usual };
+        match name.trim_start_matches("quick-") {
+            "warm" => warm::compare(&Row { routines: routines("benchmark"), ..CUDA }, &mut sources, &program),
+            "bucket" => bucket::measure(routines("all"), &program),
+            "tool" => tool::compare(),
+            _ => table.extend(
+                COLD.iter().filter(|row| row.name == name).map(|row| cold::compare(row, &mut sources, &program)),
+            ),
+        }
+    }
+    if !table.is_empty() {
+        println!("\n{}\n{}", cold::HEADING, table.join("\n"));
     }
 }
 
@@ -58,50 +69,4 @@ fn program() -> PathBuf {
         assert!(status.unwrap().success());
         tools::magma_build()
     })
-}
-
-fn compare(row: &Row, program: &Path) {
-    let sandbox = Sandbox::cold();
-    let ours = Ours::new(&sandbox, row.platform, program);
-    ours.calibrate();
-    let cold = ours.cold("ours, cold", row.archs, row.routines);
-    let library = sandbox.unpack(&cold.package, "ours").join("lib/libmagma.a");
-    // The `tables` example reads these.
-    let kept = tools::target_folder().join("bench").join(row.name);
-    sandbox.shell(r#"mkdir -p "$kept"; cp trace.json ours/lib/libmagma.a "$kept""#).env("kept", kept).ok();
-
-    ours.build("ours, nothing changed", row.archs, row.routines, "");
-    ours.packing(row.archs, row.routines);
-    let kernel = if row.platform == Platform::Cuda { "magmablas/dlaset.cu" } else { "magmablas_hip/dlaset.hip.cpp" };
-    sandbox.patch("kernel.patch", kernel, |text| format!("{text}\nint magma_changed = 1;\n"));
-    let patched = ours.build("ours, one kernel file patched", row.archs, row.routines, "--patch kernel.patch");
-    println!("  compiled: {:?}", patched.files().iter().filter(|file| !file.starts_with("lib")).collect::<Vec<_>>());
-    for arch in row.added {
-        let archs: Vec<_> = row.archs.split(' ').take(4).chain([*arch]).collect();
-        let added = ours.build(&format!("ours, {arch} added to four"), &archs.join(" "), row.routines, "");
-        println!("  {:.0}% of the cold build: {}", 100.0 * added.usage.cpu / cold.usage.cpu, added.profile());
-    }
-    let subset = (row.routines == "all").then(|| ours.cold("ours, pytorch routines, cold", row.archs, "pytorch"));
-
-    let files: BTreeSet<_> = cold.files();
-    let script = stock::prepare(&sandbox, row.platform, row.archs, &files);
-    let stock = measure(&sandbox, row.platform, &script, &["stock", "magma-2.9.0"]);
-    println!("{}", stock.line("stock, cold"));
-    let (cpu, wall) = (stock.cpu / cold.usage.cpu, stock.wall / cold.usage.wall);
-    println!("  ours takes {cpu:.2} times less CPU, and {wall:.2} times less wall time");
-    if let Some(subset) = subset {
-        println!(
-            "  the pytorch routines take {:.1} times less, mostly by leaving files out",
-            stock.cpu / subset.usage.cpu
-        );
-    }
-
-    let members = sandbox.command("ar").arg("t").arg(&library).ok().stdout;
-    let [ours_code, mut stock_code] =
-        [library, sandbox.path("stock/lib/libmagma.a")].map(|file| kernels::read(&sandbox, row.platform, &file));
-    // A file that was compiled on a wrong guess of the index is in stock's library alone.
-    stock_code.retain(|(file, ..), _| members.lines().any(|member| member.strip_suffix(".o") == Some(file)));
-    let differences = kernels::differences(&ours_code, &stock_code);
-    println!("  {} kernels; those that differ from stock's: {differences:?}", stock_code.len());
-    assert!(!stock_code.is_empty() && differences.is_empty(), "machine code differs from the stock build's");
 }

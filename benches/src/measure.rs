@@ -1,12 +1,13 @@
 //! What one shell script takes, with all of its children.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use magma_build_tests::{Platform, Run, Sandbox};
 
 const POLL: Duration = Duration::from_millis(20);
 const MEMORY_EVERY: u32 = 10;
-const DISK_EVERY: u32 = 100;
+const DISK_EVERY: u32 = 25;
 
 pub struct Usage {
     pub cpu: f64,
@@ -26,15 +27,13 @@ impl Usage {
     }
 }
 
-/// `folders` are those in the sandbox whose size counts.
+/// The timer runs inside the platform's container, and so counts all that runs there. `folders` are those in the
+/// sandbox whose size counts.
 pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&str]) -> Usage {
     let command =
         platform.shell(sandbox, &format!("TIMEFORMAT='%U %S %R'; {{ time {{ ({script}) >log 2>&1; }}; }} 2>times"));
     let mut child = command.spawn();
-    let size = || {
-        let entries = folders.iter().flat_map(|folder| walkdir::WalkDir::new(sandbox.path(folder))).flatten();
-        entries.flat_map(|entry| entry.metadata()).map(|file| file.len()).sum::<u64>()
-    };
+    let size = || folders.iter().map(|folder| bytes_in(&sandbox.path(folder))).sum::<u64>();
     let (mut memory, mut largest_process, mut disk, start) = (0, 0, 0, Instant::now());
     for round in 0.. {
         if child.try_wait().unwrap().is_some() {
@@ -53,6 +52,17 @@ pub fn measure(sandbox: &Sandbox, platform: Platform, script: &str, folders: &[&
     assert_eq!(Run::of(child).code, Some(0), "after {:?}:\n{}", start.elapsed(), sandbox.read("log"));
     let times: Vec<f64> = sandbox.read("times").split_whitespace().map(|number| number.parse().unwrap()).collect();
     Usage { cpu: times[0] + times[1], wall: times[2], memory, largest_process, disk: disk.max(size()) }
+}
+
+pub fn side_by_side<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (one, other) = (scope.spawn(one), other());
+        (one.join().unwrap(), other)
+    })
+}
+
+pub fn bytes_in(folder: &Path) -> u64 {
+    walkdir::WalkDir::new(folder).into_iter().flatten().flat_map(|entry| entry.metadata()).map(|file| file.len()).sum()
 }
 
 fn resident_below(root: u32) -> Vec<u64> {

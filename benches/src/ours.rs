@@ -11,9 +11,13 @@ use crate::measure::{Usage, measure};
 /// What tells `plan` the machine's speed: a short build that shares few files with the rows.
 const CALIBRATION: &str = "sgemm,cgemm,zgemm,sgesv_batched_small";
 
+pub const KERNEL_PATCH: &str = "--patch kernel.patch";
+
 pub struct Ours<'a> {
     sandbox: &'a Sandbox,
     platform: Platform,
+    /// Assignments for the shell, before each command.
+    variables: &'a str,
 }
 
 pub struct Build {
@@ -25,7 +29,11 @@ pub struct Build {
 impl<'a> Ours<'a> {
     pub fn new(sandbox: &'a Sandbox, platform: Platform, program: &Path) -> Self {
         sandbox.command("cp").arg(program).arg("magma-build").ok();
-        Self { sandbox, platform }
+        Self { sandbox, platform, variables: "" }
+    }
+
+    pub fn with_variables(self, variables: &'a str) -> Self {
+        Self { variables, ..self }
     }
 
     pub fn calibrate(&self) {
@@ -35,7 +43,10 @@ impl<'a> Ours<'a> {
 
     fn command(&self, command: &str, archs: &str, routines: &str) -> String {
         let toolkit = if self.platform == Platform::Cuda { "13.0" } else { "6.4" };
-        format!("./magma-build {command} --offline --static --toolkit {toolkit} --arch '{archs}' --routines {routines}")
+        let variables = self.variables;
+        format!(
+            "{variables} ./magma-build {command} --static --toolkit {toolkit} --arch '{archs}' --routines {routines}"
+        )
     }
 
     pub fn build(&self, label: &str, archs: &str, routines: &str, more: &str) -> Build {
@@ -46,10 +57,10 @@ impl<'a> Ours<'a> {
     }
 
     /// A build from nothing but the downloads, beside what `plan` said of it.
-    pub fn cold(&self, label: &str, archs: &str, routines: &str) -> Build {
+    pub fn cold(&self, label: &str, archs: &str, routines: &str, more: &str) -> Build {
         self.sandbox.shell("rm -rf dist cache/{steps,trees*,logs*} cache/notes*/{probe,package}-*").ok();
         let plan = self.platform.shell(self.sandbox, &self.command("plan --json", archs, routines)).ok().json();
-        let build = self.build(label, archs, routines, "");
+        let build = self.build(label, archs, routines, more);
         println!("  CPU: {}", build.profile());
         let measured = [
             ("cpu_seconds", build.usage.cpu),
@@ -64,15 +75,9 @@ impl<'a> Ours<'a> {
         build
     }
 
-    /// Makes the package again from the cache, and times its packing beside lbzip2's of `ours/`.
-    pub fn packing(&self, archs: &str, routines: &str) {
-        let stamp = r#"while read -r _ word _; do echo "$word $EPOCHREALTIME"; done >stamps"#;
-        let script = format!("rm -r dist; {} 2>&1 | {stamp}", self.command("build", archs, routines));
-        println!("{}", measure(self.sandbox, self.platform, &script, &["cache", "dist"]).line("ours, tarball deleted"));
-        let stamps = self.sandbox.read("stamps");
-        let at = |word| stamps.lines().find_map(|line| line.strip_prefix(word)?.trim().parse::<f64>().ok()).unwrap();
-        let peer = measure(self.sandbox, Platform::Cuda, "tar -cC ours . | lbzip2 >/dev/null", &[]);
-        println!("  packing: {:.2} s; tar | lbzip2: {:.2} s", at("auditing") - at("packing"), peer.wall);
+    /// Writes the patch that [`KERNEL_PATCH`] names.
+    pub fn patch_a_kernel(&self) -> PathBuf {
+        self.sandbox.patch("kernel.patch", "magmablas/dlaset.cu", |text| format!("{text}\nint magma_changed = 1;\n"))
     }
 }
 

@@ -1,0 +1,38 @@
+//! One runner fills a bucket on loopback, and a new one builds with a patched kernel. Each has all the cores.
+
+use std::path::Path;
+
+use magma_build_tests::s3::{KEY, S3Server, SECRET};
+use magma_build_tests::{Platform, Sandbox};
+
+use crate::ours::{KERNEL_PATCH, Ours};
+
+const ARCH: &str = "sm_90";
+const REMOTE: &str = "--remote s3://magma/bench";
+
+pub fn measure(routines: &str, program: &Path) {
+    let s3 = S3Server::start();
+    let keys = format!("AWS_ENDPOINT_URL={} AWS_ACCESS_KEY_ID={KEY} AWS_SECRET_ACCESS_KEY={SECRET}", s3.endpoint);
+    let (first, second) = (Sandbox::cold(), Sandbox::cold());
+    let [old, new] = [&first, &second].map(|sandbox| Ours::new(sandbox, Platform::Cuda, program).with_variables(&keys));
+    old.calibrate();
+    let cold = old.cold("cold, publishing", ARCH, routines, &format!("{REMOTE} --publish"));
+    let (installed, steps) = (first.unpack(&cold.package, "ours"), first.cache.join("steps"));
+    let [installed, steps] = [installed, steps].map(|folder| crate::measure::bytes_in(&folder) as f64);
+    let ratio = cold.usage.disk as f64 / installed;
+    println!(
+        "  installed {:.0} MB, steps {:.0} MB; peak disk is {ratio:.1} times installed",
+        installed / 1e6,
+        steps / 1e6
+    );
+
+    let patched = format!("{KERNEL_PATCH} --build-number 2");
+    new.patch_a_kernel();
+    let taken = new.build("new runner, one kernel patched", ARCH, routines, &format!("{REMOTE} {patched}"));
+    println!("  compiled: {:?}\n  CPU: {}", taken.files(), taken.profile());
+
+    old.build("own cache, nothing changed", ARCH, routines, "");
+    old.patch_a_kernel();
+    let alone = old.build("own cache, one kernel patched", ARCH, routines, &patched);
+    assert_eq!(second.sha256(&taken.package), first.sha256(&alone.package), "the bucket's steps gave other bytes");
+}
