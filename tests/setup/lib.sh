@@ -57,15 +57,6 @@ pip_install() {
   python3 -m pip install -q --root-user-action=ignore --no-deps --only-binary=:all: --target "$tools/$name" "$@"
 }
 
-# provision FLAG...: a first build, in which magma-build downloads whatever those flags need.
-provision() {
-  local tool
-  MAGMA_BUILD_CACHE=$tools/cache "${magma_build:?}" build "$@" --source debian --routines dlacpy --out "$tools/cache/dist"
-  for tool in "$tools"/cache/toolchains/{cmake-*/cmake/data/bin/cmake,ninja-*/bin/ninja}; do
-    [ ! -e "$tool" ] || ln -sf "$tool" "$tools/bin/"
-  done
-}
-
 debian_mirror() {
   # shellcheck disable=SC2016 # apt expands these
   apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep '/debian/$' | sed -n 1p

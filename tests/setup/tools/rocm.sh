@@ -24,8 +24,6 @@ make_image() {
 }
 
 once rocm-root make_root hipcc libhipblas-dev libhipsparse-dev libopenblas-dev g++ pkgconf
-# The root has no CMake or Ninja, even where the host does.
-provision --arch gfx942 --container "$root"
 
 # Settings that let podman run inside a CI machine's own sandbox, with storage of its own.
 mkdir -p "$tools/podman"

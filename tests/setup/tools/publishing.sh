@@ -4,6 +4,5 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . tests/setup/lib.sh
 
-apt_install curl jq openssl
 once publishing conda_install publishing minio-server actionlint
 ln -sf "$tools"/publishing/bin/{minio,actionlint} "$tools/bin/"

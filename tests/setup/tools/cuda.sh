@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
-# CUDA 13.0, CMake and Ninja as magma-build installs them; CUDA 12.9 as a user's own toolkit; and
-# NVIDIA's binary tools, as a second opinion on device code.
+# CUDA 12.9 as a user's own toolkit, and NVIDIA's binary tools, as a second opinion on device code.
 set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . tests/setup/lib.sh
-
-provision --arch sm_90 --toolkit 13.0
 
 once cuda-12.9 conda_install cuda-12.9 cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev \
   libcublas-dev libcusparse-dev

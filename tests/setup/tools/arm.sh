@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What an Arm program needs to run under qemu-user, and NVIDIA's Arm libraries as magma-build installs them.
+# What an Arm program needs to run under qemu-user.
 set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . tests/setup/lib.sh
@@ -7,5 +7,3 @@ set -euo pipefail
 # shellcheck disable=SC1091 # it differs between machines
 suite=$(. /etc/os-release && echo "$VERSION_CODENAME")
 once arm-root unpack_debs arm-root arm64 "$suite" none libopenblas0-serial libstdc++6
-
-provision --platform linux-aarch64 --arch sm_90 --toolkit 13.0
