@@ -37,7 +37,7 @@ fn filled_bucket() -> (S3Server, String) {
 fn a_new_runner_compiles_only_what_a_patch_changes_and_a_fork_only_reads() {
     let ((s3, expected), job) = (filled_bucket(), fresh_job());
     let steps = s3.steps();
-    job.patch("note.patch", "magmablas/zlacpy.cu", |text| format!("{text}\nint magma_znote = 1;\n"));
+    job.patch("note.patch", "magmablas/dlacpy.cu", |text| format!("{text}\nint magma_dnote = 1;\n"));
     assert_eq!(share_there(&job, &s3, ""), 1.0);
     let patched = share_there(&job, &s3, "--patch note.patch");
     assert!(0.0 < patched && patched < 1.0, "{patched}");
@@ -47,7 +47,7 @@ fn a_new_runner_compiles_only_what_a_patch_changes_and_a_fork_only_reads() {
     assert_eq!((compiled(&job), job.sha256(package())), (vec![], expected));
     let fork = fresh_job();
     without_keys(build(&fork, &s3, "--arch sm_90 --patch").arg(job.path("note.patch"))).ok();
-    assert_eq!(compiled(&fork), ["dlacpy.cu"]);
+    assert_eq!(compiled(&fork), ["magmablas/dlacpy.cu"]);
     assert_eq!(s3.steps(), steps);
 
     let down = s3.environment(job.magma_build(&format!("plan {} --remote s3://magma/ci", Platform::Cuda.tiny())));
@@ -59,7 +59,7 @@ fn damaged_forged_and_missing_steps_are_compiled_and_replaced() {
     let ((s3, expected), job) = (filled_bucket(), fresh_job());
     let is_object = |key: &&String| {
         job.write("entry", s3.get(key));
-        job.shell("zstd -dc entry | tail -c +66 | head -c 3").ok().stdout == "ELF"
+        job.shell("zstd -dc entry >plain; head -c 68 plain | tail -c 3").ok().stdout == "ELF"
     };
     let steps = s3.steps();
     let objects: Vec<_> = steps.iter().filter(is_object).collect();

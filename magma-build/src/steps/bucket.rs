@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::records::Record;
+use super::record::Record;
 use crate::Result;
 use crate::support::cache::Store;
 use crate::support::digest;

@@ -6,6 +6,7 @@ mod depfile;
 mod diagnose;
 pub(crate) mod graph;
 pub(crate) mod ninja;
+mod record;
 mod records;
 pub(crate) mod schedule;
 pub(crate) mod step;

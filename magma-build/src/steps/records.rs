@@ -6,38 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::bucket::Mirror;
+use super::record::Record;
 use super::step::Step;
 use crate::Result;
-use crate::inputs::{Observer, Reads, Role};
+use crate::inputs::{Observer, Role};
 use crate::support::cache::Store;
 use crate::support::digest;
 use crate::toolchain::Toolchain;
-
-/// So many states of a step's headers stay cached at once.
-const RECORDS_PER_KEY: usize = 16;
-
-/// One run of a step.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Record {
-    pub reads: Reads,
-    /// The digest of what stood in those places.
-    pub observed: String,
-    /// Each output's SHA-256, under which the store has it.
-    pub outputs: BTreeMap<String, String>,
-    /// What the tools printed.
-    pub warnings: String,
-}
-
-impl Record {
-    /// The records to keep under a key that had `earlier`.
-    pub fn ahead_of<'a>(&'a self, earlier: &'a [Record]) -> Vec<&'a Record> {
-        let others = earlier.iter().filter(|other| other.observed != self.observed);
-        [self].into_iter().chain(others).take(RECORDS_PER_KEY).collect()
-    }
-}
 
 pub(super) struct Records<'a> {
     store: &'a Store,
