@@ -175,7 +175,8 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
     let archives: Vec<_> =
         parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive(toolchain))).collect();
     let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
-    let made = graph.make(&archives.iter().chain(&shared).map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>())?;
+    let alone = |steps: &[(&Part, Step)]| steps.iter().map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>();
+    let made = graph.make(&alone(&shared))?;
 
     let read = made.into_iter().flatten().flat_map(|made| made.files).filter(|_| recipe.shared).collect();
     let embedded = super::licenses::of_archives(&read, toolchain, graph, folder)?;
@@ -187,6 +188,11 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
             versions.extend(object.versions);
         })?;
     }
+    // Each copy of a library is a good part of the disk that a build takes, so a trial link goes first.
+    for (_, step) in shared.iter().filter(|_| !recipe.shared) {
+        fs_err::remove_file(folder.join(&step.outputs[0]))?;
+    }
+    graph.make(&alone(&archives))?;
     let shipped = archives.iter().chain(shared.iter().filter(|_| recipe.shared));
     let lapack = toolchain.lapack.libraries.iter().filter(|_| needs_lapack);
     let added = libraries_in(&recipe.link_flags).filter(|name| !toolchain.lapack.libraries.contains(name));

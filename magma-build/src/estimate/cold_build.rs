@@ -22,7 +22,8 @@ const PACKED_HEADERS_BYTES: f64 = 110e3;
 /// Device code is compressed already.
 const PACKED_PER_HOST_BYTE: f64 = 0.14;
 /// The steps that a build leaves in the cache, over the library.
-const CACHED_PER_LIBRARY_BYTE: f64 = 2.2;
+const CACHED_PER_LIBRARY_BYTE: f64 = 1.8;
+
 /// What a build with nothing cached is expected to take. The sparse library is not counted.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -93,7 +94,8 @@ fn disk_bytes(target: &Target, library: f64, precompiled_headers: f64, mut inter
     let first_steps = precompiled_headers + intermediates.iter().take(open_files).sum::<f64>();
     let cache_and_objects = library * (CACHED_PER_LIBRARY_BYTE + 1.0);
     let last_steps = precompiled_headers + cache_and_objects;
-    // A static package is linked as a shared library too, as a proof.
-    let link = cache_and_objects + library * if target.recipe.static_library { 2.0 } else { 1.0 };
+    // `ar` writes an archive twice.
+    let copies = 2 * u8::from(target.recipe.static_library) + u8::from(target.recipe.shared);
+    let link = cache_and_objects + library * f64::from(copies);
     TREE_BYTES as f64 + first_steps.max(last_steps).max(link)
 }

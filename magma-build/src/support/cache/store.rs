@@ -7,6 +7,9 @@ use std::time::SystemTime;
 use crate::Result;
 use crate::support::files::{self, Partial};
 
+/// PTX is most of the store. This level makes it a third smaller than the default, for 0.5% of a build's time.
+const LEVEL: i32 = 9;
+
 /// An entry is one zstd frame that holds its own key and then the file. The frame's checksum
 /// shows damage, and the key shows an entry under the wrong name.
 pub(crate) struct Store {
@@ -43,7 +46,7 @@ impl Store {
 
     fn write(&self, key: &str, mut content: impl Read) -> Result<()> {
         let mut partial = Partial::new(&self.entry(key))?;
-        let mut encoder = zstd::Encoder::new(partial.writer(), 3)?;
+        let mut encoder = zstd::Encoder::new(partial.writer(), LEVEL)?;
         encoder.include_checksum(true)?;
         encoder.write_all(key.as_bytes())?;
         io::copy(&mut content, &mut encoder)?;
