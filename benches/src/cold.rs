@@ -41,7 +41,7 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
     // The `tables` example and `simulate` read these.
     let kept = tools::target_folder().join("bench").join(row.name);
     sandbox.shell(r#"mkdir -p "$kept"; cp trace.json ours/lib/libmagma.a "$kept""#).env("kept", kept).ok();
-    let kernels = same_kernels(&sandbox, row.platform, &library, &theirs.path("stock/lib/libmagma.a"));
+    let kernels = same_kernels(&sandbox, &theirs, row.platform, &library);
 
     let cpu = runs.iter().map(|run| run.usage.cpu).sum::<f64>() / runs.len() as f64;
     let archs = match row.archs.split(' ').count() {
@@ -58,9 +58,10 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
 }
 
 /// How many kernels there are. It fails unless each has stock's machine code.
-fn same_kernels(sandbox: &Sandbox, platform: Platform, ours: &Path, stock: &Path) -> usize {
+fn same_kernels(sandbox: &Sandbox, theirs: &Sandbox, platform: Platform, ours: &Path) -> usize {
     let members = sandbox.command("ar").arg("t").arg(ours).ok().stdout;
-    let [ours, mut stock] = [ours, stock].map(|file| kernels::read(sandbox, platform, file));
+    let ours = kernels::read(sandbox, platform, ours);
+    let mut stock = kernels::read(theirs, platform, &theirs.path("stock/lib/libmagma.a"));
     // A file that was compiled on a wrong guess of the index is in stock's library alone.
     stock.retain(|(file, ..), _| members.lines().any(|member| member.strip_suffix(".o") == Some(file)));
     let differences = kernels::differences(&ours, &stock);
