@@ -27,12 +27,12 @@ pub fn measure(routines: &str, program: &Path) {
     );
 
     let patched = format!("{KERNEL_PATCH} --build-number 2");
-    new.patch_a_kernel();
+    // A package holds its patches, and one that is written again has other dates.
+    std::fs::copy(new.patch_a_kernel(), first.path("kernel.patch")).unwrap();
     let taken = new.build("new runner, one kernel patched", ARCH, routines, &format!("{REMOTE} {patched}"));
     println!("  compiled: {:?}\n  CPU: {}", taken.files(), taken.profile());
 
     old.build("own cache, nothing changed", ARCH, routines, "");
-    old.patch_a_kernel();
     let alone = old.build("own cache, one kernel patched", ARCH, routines, &patched);
     assert_eq!(second.sha256(&taken.package), first.sha256(&alone.package), "the bucket's steps gave other bytes");
 }

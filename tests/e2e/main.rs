@@ -42,4 +42,5 @@ mod sys;
 mod testers;
 mod toolchains;
 mod upload;
+mod whole;
 mod workflows;
