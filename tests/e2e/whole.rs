@@ -6,7 +6,7 @@ fn build_and_verify(flags: &str) -> (Sandbox, std::path::PathBuf) {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&format!("{flags} --routines all"));
     sandbox.magma_build("verify").arg(&package).ok();
-    assert!(sandbox.manifest(&package)["routines"].is_null());
+    assert!(sandbox.manifest(&package).routines.is_none());
     (sandbox, package)
 }
 
