@@ -1,19 +1,10 @@
 //! Finding a MAGMA that is already built.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::flags::Flags;
-use crate::{Result, fresh_folder, switch, target_cpu, variable};
-
-pub struct Installation {
-    pub root: PathBuf,
-    pub include: PathBuf,
-    pub lib: PathBuf,
-    pub is_static: bool,
-    pub flags: Flags,
-}
+use crate::find::flags::Flags;
+use crate::find::prefix::{Installation, unpack};
+use crate::{Result, fresh_folder, switch, variable};
 
 const REMEDIES: &str = "\
 Do one of these:
@@ -36,8 +27,20 @@ pub fn find() -> Result<Installation> {
     let folder = |name| pkg_config::get_variable("magma", name).map(|path| unescaped(&path)).map_err(not_found);
     let (root, include, lib) = (folder("prefix")?, folder("includedir")?, folder("libdir")?);
     let is_static = choose_linkage(&lib).map_err(|error| format!("pkg-config's magma: {error}"))?;
-    let flags = Flags::from_pkg_config(config(is_static).map_err(not_found)?, folder("toolkit")?);
+    let flags = flags_of(config(is_static).map_err(not_found)?, folder("toolkit")?);
     Ok(watched(Installation { root, include, lib, is_static, flags }))
+}
+
+fn flags_of(found: pkg_config::Library, toolkit: PathBuf) -> Flags {
+    let toolkit = Some(toolkit).filter(|path| path.is_absolute());
+    let mut flags = Flags {
+        defines: found.defines.into_keys().collect(),
+        folders: found.link_paths,
+        libraries: found.libs,
+        toolkit,
+    };
+    found.link_files.iter().for_each(|file| flags.add_file(file));
+    flags
 }
 
 /// A path without the backslashes that pkg-config puts before spaces, or the `..` of a relocatable file.
@@ -69,16 +72,7 @@ fn named(path: &Path) -> Result<Installation> {
     }
     println!("cargo::rerun-if-changed={}", path.display());
     let folder = fresh_folder("package")?;
-    // The system's tar spares every dependent the build of three decompressors.
-    let tar = Command::new("tar").args(["--no-same-owner", "-xf"]).arg(path).arg("-C").arg(&folder).output();
-    let tar = tar.map_err(|error| format!("cannot run tar ({error}); install it, or give an unpacked package"))?;
-    if !tar.status.success() {
-        let complaint = String::from_utf8_lossy(&tar.stderr);
-        return Err(format!(
-            "tar cannot unpack it: {}\nCheck it with `magma-build verify`, and that bzip2, gzip or zstd is installed.",
-            complaint.trim().lines().next().unwrap_or_default()
-        ));
-    }
+    unpack(path, &folder)?;
     in_prefix(&folder)
 }
 
@@ -97,51 +91,8 @@ fn watched(magma: Installation) -> Installation {
     magma
 }
 
-/// The folders in which a prefix may keep its libraries.
-pub fn library_folders(prefix: &Path) -> [PathBuf; 3] {
-    let multiarch = format!("lib/{}-linux-gnu", target_cpu());
-    ["lib", "lib64", &multiarch].map(|name| prefix.join(name))
-}
-
 pub fn in_prefix(root: &Path) -> Result<Installation> {
-    let include = root.join("include");
-    if !include.join("magma_v2.h").is_file() {
-        return Err("there is no include/magma_v2.h in it; give the folder that holds MAGMA's include/ and lib/".into());
-    }
-    let has_magma = |folder: &PathBuf| ["libmagma.so", "libmagma.a"].iter().any(|name| folder.join(name).is_file());
-    let lib = library_folders(root).into_iter().find(has_magma).unwrap_or_else(|| root.join("lib"));
-    let is_static = choose_linkage(&lib)?;
-    let flags = Flags::from_file(&lib.join("pkgconfig/magma.pc"), is_static);
-    Ok(Installation { root: root.to_owned(), include, lib, is_static, flags })
-}
-
-/// magma-build's name of each platform, its processor, and that processor's number in ELF.
-const PLATFORMS: [(&str, &str, u8); 2] = [("linux-64", "x86_64", 62), ("linux-aarch64", "aarch64", 183)];
-
-/// The platform of a shared library, or of an archive's first object.
-pub fn platform_of(library: &Path) -> Option<&'static str> {
-    let mut start = Vec::new();
-    // An archive starts with its symbols' names.
-    std::fs::File::open(library).ok()?.take(1 << 24).read_to_end(&mut start).ok()?;
-    let header = start.windows(20).find(|bytes| bytes.starts_with(b"\x7fELF\x02\x01\x01"))?;
-    PLATFORMS.iter().find(|(.., machine)| header[18] == *machine).map(|(name, ..)| *name)
-}
-
-/// The platform that Cargo builds for, or its processor if MAGMA has no packages for it.
-pub fn target_platform() -> String {
-    PLATFORMS.iter().find(|(_, cpu, _)| *cpu == target_cpu()).map_or_else(target_cpu, |(name, ..)| (*name).to_owned())
-}
-
-/// The linker would only say that it skips an incompatible file.
-pub fn check_platform(magma: &Installation) -> Result<()> {
-    let (library, target) =
-        (magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" }), target_platform());
-    match platform_of(&library) {
-        Some(platform) if platform != target => Err(format!(
-            "this MAGMA is for {platform}, and Cargo builds for {target}; use one built with --platform {target}"
-        )),
-        _ => Ok(()),
-    }
+    Installation::in_prefix(root, choose_linkage)
 }
 
 /// Whether to link statically.

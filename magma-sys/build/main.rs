@@ -1,19 +1,20 @@
 //! Finds or builds MAGMA, and tells Cargo how to link it.
 
-mod abi;
-mod flags;
+#[path = "../src/loader/find/mod.rs"]
+mod find;
 mod link;
+mod loaded;
 mod locate;
 mod signatures;
-mod toolkit;
 #[cfg(feature = "vendored")]
 mod vendored;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use abi::{Abi, Backend};
-use locate::Installation;
+use find::abi::{Abi, BINDINGS, Backend};
+use find::prefix::{self, Installation};
+use find::toolkit;
 
 /// An error is a message for the user: the cause, then the remedy.
 type Result<T> = std::result::Result<T, String>;
@@ -25,13 +26,23 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    println!("cargo::rustc-check-cfg=cfg(magma_changed, magma_hip, magma_ilp64, magma_mkl)");
+    println!("cargo::rustc-check-cfg=cfg(magma_changed, magma_hip, magma_ilp64, magma_loaded, magma_mkl)");
+    // Linking wins, since a crate that asks for it may need more of MAGMA than its functions.
+    if cfg!(feature = "dynamic-loading") && !cfg!(any(feature = "link", feature = "vendored")) {
+        return loaded::emit();
+    }
     if variable("DOCS_RS").is_some() {
         return Ok(());
     }
     let magma = installation()?;
-    locate::check_platform(&magma)?;
+    prefix::check_platform(&magma.lib.join(if magma.is_static { "libmagma.a" } else { "libmagma.so" }))?;
     let abi = Abi::of(&magma)?;
+    if !abi.version.starts_with(BINDINGS) {
+        println!(
+            "cargo::warning=the bindings are MAGMA {BINDINGS}0's, and this is {}; some functions may differ",
+            abi.version
+        );
+    }
     signatures::emit(&magma.include, abi.backend)?;
     let toolkit = toolkit::find(&magma, &abi);
     let folders = link::emit(&magma, &abi, &toolkit)?;
@@ -50,6 +61,7 @@ fn run() -> Result<()> {
         ("version", abi.version),
         ("backend", abi.backend.name().to_owned()),
         ("integer_bits", if abi.ilp64 { "64" } else { "32" }.to_owned()),
+        ("patches", prefix::patches(&magma.root).join(",")),
         ("library_path", folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(":")),
     ];
     if let Ok(toolkit) = &toolkit {

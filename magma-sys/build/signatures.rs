@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::abi::Backend;
-use crate::toolkit::entries;
+use crate::find::abi::Backend;
+use crate::find::prefix::entries;
 use crate::{Result, fresh_folder};
 
 /// The result and then each parameter: a type's name, and how many pointers lead to it.
@@ -13,11 +13,10 @@ type Signature = Vec<(String, usize)>;
 /// If a function is declared otherwise there, makes `lib.rs` take bindings in which it cannot be called.
 pub fn emit(include: &Path, backend: Backend) -> Result<()> {
     let declared = declarations(include);
-    let own = if backend == Backend::Hip { HIP } else { CUDA };
     let has_changed = |line: &&str| {
         of_binding(line).is_some_and(|(name, bound)| declared.get(name).is_some_and(|found| !found.contains(&bound)))
     };
-    let (changed, kept): (Vec<_>, Vec<_>) = COMMON.lines().chain(own.lines()).partition(has_changed);
+    let (changed, kept): (Vec<_>, Vec<_>) = bindings(backend).partition(has_changed);
     let names: Vec<_> = changed.into_iter().filter_map(|line| Some(of_binding(line)?.0)).collect();
     if names.is_empty() {
         return Ok(());
@@ -34,6 +33,11 @@ pub fn emit(include: &Path, backend: Backend) -> Result<()> {
 const COMMON: &str = include_str!("../src/generated/common.rs");
 const CUDA: &str = include_str!("../src/generated/cuda.rs");
 const HIP: &str = include_str!("../src/generated/hip.rs");
+
+/// The lines of the generated files that declare functions.
+pub fn bindings(backend: Backend) -> impl Iterator<Item = &'static str> {
+    COMMON.lines().chain(if backend == Backend::Hip { HIP } else { CUDA }.lines())
+}
 
 fn of_binding(line: &str) -> Option<(&str, Signature)> {
     let (name, rest) = line.trim().strip_prefix("pub fn ")?.split_once('(')?;

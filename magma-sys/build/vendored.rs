@@ -2,8 +2,8 @@
 
 use magma_build::{Builder, Event, Options, Package};
 
-use crate::locate::{self, Installation};
-use crate::{Result, fresh_folder, switch, variable};
+use crate::find::prefix::{Installation, target_platform};
+use crate::{Result, fresh_folder, locate, switch, variable};
 
 const ARCH_HINT: &str =
     "Set MAGMA_ARCH to the GPUs to build for: `native`, or a list such as `sm_80,sm_90` or `gfx942`.";
@@ -23,7 +23,7 @@ pub fn build() -> Result<Installation> {
         }
     };
     let mut options = Options::new().arch(&arch).routines(&routines).out(fresh_folder("dist")?).format("zst");
-    options = options.platform(&locate::target_platform());
+    options = options.platform(&target_platform());
     if let Some(is_static) = switch("MAGMA_STATIC")? {
         options = options.static_library(is_static).shared(!is_static);
     }
@@ -33,7 +33,7 @@ pub fn build() -> Result<Installation> {
     if let Some(blas) = variable("MAGMA_BLAS") {
         options = options.blas(&blas);
     }
-    options = options.ilp64(crate::abi::integer_bits(None)? == Some("64"));
+    options = options.ilp64(crate::find::abi::integer_bits(None)? == Some("64"));
     if variable("CARGO_NET_OFFLINE").is_some_and(|offline| offline == "true") {
         options = options.offline(true);
     }

@@ -5,7 +5,8 @@
 //!
 //! The build script takes MAGMA from `MAGMA_DIR` or `MAGMA_HOME` (a prefix, or a tarball from
 //! magma-build), or else from pkg-config. The feature `vendored` builds it instead. The back end
-//! and the width of [`magma_int_t`] follow from the MAGMA found.
+//! and the width of [`magma_int_t`] follow from the MAGMA found. With the feature `dynamic-loading`,
+//! the build needs no MAGMA, and the module `loader` finds one when the program runs.
 //!
 //! ```
 //! let (mut major, mut minor, mut micro) = (0, 0, 0);
@@ -17,12 +18,16 @@
 //!
 //! Every `unsafe` function has the contract of the C function or macro of the same name.
 
-#![no_std]
+#![cfg_attr(not(magma_loaded), no_std)]
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 #![allow(clippy::missing_safety_doc, clippy::too_many_arguments)]
 
 mod copy;
 mod inline;
+#[cfg(magma_loaded)]
+pub mod loader;
+#[cfg(magma_loaded)]
+mod non_finite;
 mod types;
 
 #[allow(missing_docs)]
@@ -32,22 +37,24 @@ mod generated {
     use crate::types::*;
 
     include!("generated/items.rs");
-    #[cfg(magma_changed)]
+    #[cfg(any(magma_changed, magma_loaded))]
     include!(concat!(env!("OUT_DIR"), "/bindings/functions.rs"));
-    #[cfg(not(magma_changed))]
+    #[cfg(not(any(magma_changed, magma_loaded)))]
     include!("generated/common.rs");
-    #[cfg(not(any(magma_hip, magma_changed)))]
+    #[cfg(not(any(magma_hip, magma_changed, magma_loaded)))]
     include!("generated/cuda.rs");
-    #[cfg(all(magma_hip, not(magma_changed)))]
+    #[cfg(all(magma_hip, not(any(magma_changed, magma_loaded))))]
     include!("generated/hip.rs");
 }
 
 pub use copy::*;
 pub use generated::*;
 pub use inline::*;
+#[cfg(magma_loaded)]
+pub use non_finite::*;
 pub use types::*;
 
-/// `"cuda"` or `"hip"`: the back end of the MAGMA that is linked.
+/// `"cuda"` or `"hip"`: the back end of the MAGMA that is linked, or with `dynamic-loading`, of the bindings.
 pub const BACKEND: &str = if cfg!(magma_hip) { "hip" } else { "cuda" };
 
 /// MKL's interface library calls its threading and core libraries without saying so, and rustc

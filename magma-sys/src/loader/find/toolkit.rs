@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::abi::{Abi, Backend};
-use crate::locate::{Installation, library_folders, platform_of, target_platform};
-use crate::{Result, link, variable};
+use super::abi::{Abi, Backend};
+use super::prefix::{Installation, entries, library_folders, platform_of, shared_library, target_platform};
+use super::{Result, variable};
 
 pub struct Toolkit {
     pub root: PathBuf,
@@ -41,7 +41,7 @@ pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     let recorded = abi.runtime.clone().filter(|_| abi.backend == Backend::Hip);
     let soname = recorded.or(major.map(|major| format!("lib{runtime}.so.{major}")));
     let has_runtime = |folder: &PathBuf| {
-        let file = soname.clone().or_else(|| link::shared_library(folder, runtime)).map(|name| folder.join(name));
+        let file = soname.clone().or_else(|| shared_library(folder, runtime)).map(|name| folder.join(name));
         file.is_some_and(|file| file.is_file() && platform_of(&file).is_none_or(|found| found == target_platform()))
     };
     let within = |root: &PathBuf| {
@@ -85,11 +85,4 @@ fn provisioned(version: Option<&str>) -> Vec<PathBuf> {
     let start = format!("cuda-{}-", version.unwrap_or_default());
     sets.sort_by_key(|set| !set.file_name().unwrap_or_default().to_string_lossy().starts_with(&start));
     sets.iter().flat_map(|wheels| entries(&wheels.join("nvidia"))).collect()
-}
-
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
-    entries
 }

@@ -12,18 +12,6 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn from_pkg_config(found: pkg_config::Library, toolkit: PathBuf) -> Self {
-        let toolkit = Some(toolkit).filter(|path| path.is_absolute());
-        let mut flags = Self {
-            defines: found.defines.into_keys().collect(),
-            folders: found.link_paths,
-            libraries: found.libs,
-            toolkit,
-        };
-        found.link_files.iter().for_each(|file| flags.add_file(file));
-        flags
-    }
-
     /// Reads the file itself, so that `MAGMA_DIR` works with no pkg-config. A missing file says nothing.
     pub fn from_file(path: &Path, is_static: bool) -> Self {
         let mut flags = Self::default();
@@ -57,7 +45,7 @@ impl Flags {
     }
 
     /// MAGMA's own CMake writes whole paths, which hold only on the machine that built it.
-    fn add_file(&mut self, file: &Path) {
+    pub fn add_file(&mut self, file: &Path) {
         let name = file.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.split('.').next());
         if let Some(name) = name {
             self.libraries.push(name.to_owned());

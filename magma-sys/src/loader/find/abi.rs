@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::locate::Installation;
-use crate::{Result, variable};
+use super::prefix::Installation;
+use super::{Result, variable};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Backend {
@@ -43,7 +43,7 @@ pub struct Abi {
 }
 
 /// The release that the bindings were generated from.
-const BINDINGS: &str = "2.9.";
+pub const BINDINGS: &str = "2.9.";
 
 impl Abi {
     pub fn of(magma: &Installation) -> Result<Self> {
@@ -53,25 +53,15 @@ impl Abi {
             [Some("2"), Some(minor), Some(micro)] => format!("2.{minor}.{micro}"),
             _ => return Err(format!("{} does not hold the headers of MAGMA 2; install them", magma.include.display())),
         };
-        if !version.starts_with(BINDINGS) {
-            println!(
-                "cargo::warning=the bindings are MAGMA {BINDINGS}0's, and this is {version}; some functions may differ"
-            );
-        }
         let defines = |name: &str| config.contains_key(name) || magma.flags.defines.iter().any(|define| define == name);
 
         let marks = [("MAGMA_BUILD_CPU", "cpu"), ("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")];
         let recorded = marks.into_iter().find(|(name, _)| defines(name));
-        let backend = match settle("MAGMA_BACKEND", &["cuda", "hip", "cpu"], recorded.map(|(_, backend)| backend))? {
-            Some("hip") => Backend::Hip,
-            Some("cpu") => Backend::Cpu,
-            Some(_) => Backend::Cuda,
-            None => {
-                return Err(format!(
-                    "neither the headers in {} nor a magma.pc name the back end; set MAGMA_BACKEND to cuda or hip",
-                    magma.include.display()
-                ));
-            }
+        let Some(backend) = backend(recorded.map(|(_, backend)| backend))? else {
+            return Err(format!(
+                "neither the headers in {} nor a magma.pc name the back end; set MAGMA_BACKEND to cuda or hip",
+                magma.include.display()
+            ));
         };
         let recorded = match defines("MAGMA_ILP64") || defines("MKL_ILP64") {
             true => Some("64"),
@@ -83,6 +73,11 @@ impl Abi {
             ["TOOLKIT_VERSION", "RUNTIME"].map(|name| config.get(&format!("MAGMA_BUILD_{name}")).cloned());
         Ok(Self { backend, ilp64, version, toolkit_version, runtime })
     }
+}
+
+pub fn backend(recorded: Option<&str>) -> Result<Option<Backend>> {
+    let named = |name| [Backend::Cuda, Backend::Hip, Backend::Cpu].into_iter().find(|backend| backend.name() == name);
+    Ok(settle("MAGMA_BACKEND", &["cuda", "hip", "cpu"], recorded)?.and_then(named))
 }
 
 pub fn integer_bits(recorded: Option<&str>) -> Result<Option<&str>> {

@@ -1,0 +1,102 @@
+//! The folders and files of an installed MAGMA.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::flags::Flags;
+use super::{Result, target_cpu};
+
+pub struct Installation {
+    pub root: PathBuf,
+    pub include: PathBuf,
+    pub lib: PathBuf,
+    pub is_static: bool,
+    pub flags: Flags,
+}
+
+impl Installation {
+    /// `is_static` chooses between the libraries in the folder that it is given.
+    pub fn in_prefix(root: &Path, is_static: impl FnOnce(&Path) -> Result<bool>) -> Result<Self> {
+        let include = root.join("include");
+        if !include.join("magma_v2.h").is_file() {
+            return Err(
+                "there is no include/magma_v2.h in it; give the folder that holds MAGMA's include/ and lib/".into()
+            );
+        }
+        let has_magma = |folder: &PathBuf| ["libmagma.so", "libmagma.a"].iter().any(|name| folder.join(name).is_file());
+        let lib = library_folders(root).into_iter().find(has_magma).unwrap_or_else(|| root.join("lib"));
+        let is_static = is_static(&lib)?;
+        let flags = Flags::from_file(&lib.join("pkgconfig/magma.pc"), is_static);
+        Ok(Self { root: root.to_owned(), include, lib, is_static, flags })
+    }
+}
+
+pub fn unpack(package: &Path, folder: &Path) -> Result<()> {
+    // The system's tar spares every dependent the build of three decompressors.
+    let tar = Command::new("tar").args(["--no-same-owner", "-xf"]).arg(package).arg("-C").arg(folder).output();
+    let tar = tar.map_err(|error| format!("cannot run tar ({error}); install it, or give an unpacked package"))?;
+    if !tar.status.success() {
+        let complaint = String::from_utf8_lossy(&tar.stderr);
+        return Err(format!(
+            "tar cannot unpack it: {}\nCheck it with `magma-build verify`, and that bzip2, gzip or zstd is installed.",
+            complaint.trim().lines().next().unwrap_or_default()
+        ));
+    }
+    Ok(())
+}
+
+/// The patches that magma-build's recipe names. Any other MAGMA has none.
+pub fn patches(root: &Path) -> Vec<String> {
+    // A file is called like `03-gemm-k-zero.patch`.
+    let name = |file: &PathBuf| Some(file.file_stem()?.to_str()?.split_once('-')?.1.to_owned());
+    entries(&root.join("info/recipe/patches")).iter().filter_map(name).collect()
+}
+
+/// The folders in which a prefix may keep its libraries.
+pub fn library_folders(prefix: &Path) -> [PathBuf; 3] {
+    let multiarch = format!("lib/{}-linux-gnu", target_cpu());
+    ["lib", "lib64", &multiarch].map(|name| prefix.join(name))
+}
+
+/// magma-build's name of each platform, its processor, and that processor's number in ELF.
+const PLATFORMS: [(&str, &str, u8); 2] = [("linux-64", "x86_64", 62), ("linux-aarch64", "aarch64", 183)];
+
+/// The platform of a shared library, or of an archive's first object.
+pub fn platform_of(library: &Path) -> Option<&'static str> {
+    let mut start = Vec::new();
+    // An archive starts with its symbols' names.
+    std::fs::File::open(library).ok()?.take(1 << 24).read_to_end(&mut start).ok()?;
+    let header = start.windows(20).find(|bytes| bytes.starts_with(b"\x7fELF\x02\x01\x01"))?;
+    PLATFORMS.iter().find(|(.., machine)| header[18] == *machine).map(|(name, ..)| *name)
+}
+
+/// The platform that the program is for, or its processor if MAGMA has no packages for it.
+pub fn target_platform() -> String {
+    PLATFORMS.iter().find(|(_, cpu, _)| *cpu == target_cpu()).map_or_else(target_cpu, |(name, ..)| (*name).to_owned())
+}
+
+/// The linker would only say that it skips an incompatible file, and the loader that there is no such file.
+pub fn check_platform(library: &Path) -> Result<()> {
+    let target = target_platform();
+    match platform_of(library) {
+        Some(platform) if platform != target => Err(format!(
+            "this MAGMA is for {platform}, and the program is for {target}; use one built with --platform {target}"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The file name of a shared library; Python's wheels have only the versioned one.
+pub fn shared_library(folder: &Path, name: &str) -> Option<String> {
+    let plain = format!("lib{name}.so");
+    let mut files = entries(folder).into_iter().filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
+    files.find(|file| file.strip_prefix(&plain).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+}
+
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> =
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries
+}

@@ -1,0 +1,156 @@
+//! Loading MAGMA when the program runs.
+//!
+//! The first call of any function loads it, and aborts the program if that fails or the function is missing. A program
+//! that can do without MAGMA asks first:
+//!
+//! ```
+//! match magma_sys::loader::load() {
+//!     Ok(magma) if magma.symbol("magma_dgesv_gpu").is_some() => println!("using MAGMA for {}", magma.backend()),
+//!     Ok(_) => println!("this MAGMA was built without dgesv_gpu"),
+//!     Err(error) => println!("{error}"),
+//! }
+//! ```
+
+#[expect(dead_code, reason = "the build script uses the rest")]
+mod find;
+mod open;
+
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use libloading::os::unix;
+
+use crate::{BACKEND, magma_int_t};
+use find::abi::BINDINGS;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// Why no MAGMA was loaded: the cause, then the remedy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LoadError(String);
+
+impl std::fmt::Display for LoadError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+/// The MAGMA that this crate's functions call.
+#[derive(Debug)]
+pub struct Library {
+    /// Never closed: GPU runtimes have threads and exit handlers that outlive a `dlclose`.
+    handle: ManuallyDrop<unix::Library>,
+    patches: Vec<String>,
+}
+
+/// Loads MAGMA, once for the process, and checks its version and the width of its integers.
+///
+/// It is taken from `MAGMA_DIR`, or else `MAGMA_HOME`: a prefix, or a tarball from magma-build. With neither set, it is
+/// the `libmagma.so` that the system finds. After a failure, the next call tries again.
+pub fn load() -> std::result::Result<&'static Library, LoadError> {
+    static LOADED: Mutex<Option<&'static Library>> = Mutex::new(None);
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(library) = *loaded {
+        return Ok(library);
+    }
+    let library = match ["MAGMA_DIR", "MAGMA_HOME"].into_iter().find_map(|name| Some((name, variable(name)?))) {
+        Some((name, path)) => {
+            open::named(path.as_ref()).and_then(Library::checked).map_err(|error| format!("{name}={path}: {error}"))
+        }
+        None => open::system().and_then(Library::checked),
+    };
+    Ok(loaded.insert(Box::leak(Box::new(library.map_err(LoadError)?))))
+}
+
+impl Library {
+    /// The address of a function of MAGMA, or of a library that it needs, such as CUDA's runtime.
+    pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
+        // SAFETY: any symbol can be taken for an address.
+        NonNull::new(*unsafe { self.handle.get::<*mut c_void>(name) }.ok()?)
+    }
+
+    /// `"cuda"`, `"hip"`, or `"cpu"` for the emulator.
+    pub fn backend(&self) -> &'static str {
+        let marks = [("magma_cpu_launch_count", "cpu"), ("magma_queue_get_hip_stream", "hip")];
+        marks.into_iter().find(|(symbol, _)| self.symbol(symbol).is_some()).map_or("cuda", |(_, backend)| backend)
+    }
+
+    /// The patches that magma-build applied to it. Any other MAGMA has none.
+    pub fn patches(&self) -> &[String] {
+        &self.patches
+    }
+
+    fn checked(self) -> Result<Self> {
+        // A 32-bit MAGMA writes only the low half of each number.
+        let mut numbers = [-1_i64; 3];
+        // SAFETY: this is the declaration in magma_auxiliary.h, with room for either width.
+        unsafe {
+            let version = self.handle.get::<unsafe extern "C" fn(*mut i64, *mut i64, *mut i64)>("magma_version");
+            let [major, minor, micro] = &mut numbers;
+            version.map_err(|_| "this library has no magma_version, so it is not MAGMA")?(major, minor, micro);
+        }
+        let version = numbers.map(|number| (number as i32).to_string()).join(".");
+        if !version.starts_with(BINDINGS) {
+            return Err(format!(
+                "this is MAGMA {version}, whose functions may differ from those of {BINDINGS}0, for which this program \
+                 was built; `magma-build build --magma-version {BINDINGS}0` makes that"
+            ));
+        }
+        let (bits, own) = (if numbers[0] < 0 { 32 } else { 64 }, magma_int_t::BITS);
+        if bits != own {
+            return Err(format!(
+                "this MAGMA has {bits}-bit integers, and this program was built for {own}; use a MAGMA built {} \
+                 --ilp64, or build the program with MAGMA_INTEGER_BITS={bits}",
+                if own == 64 { "with" } else { "without" }
+            ));
+        }
+        // CUDA's complex numbers are aligned more strictly, so they serve HIP too, but not the reverse.
+        if BACKEND == "hip" && self.backend() != "hip" {
+            return Err("this MAGMA is not for HIP; use one that is, or build the program without MAGMA_BACKEND".into());
+        }
+        Ok(self)
+    }
+}
+
+/// One of the bindings' functions.
+pub(crate) struct Function {
+    name: &'static str,
+    address: OnceLock<unsafe extern "C" fn()>,
+}
+
+impl Function {
+    pub(crate) const fn new(name: &'static str) -> Self {
+        Self { name, address: OnceLock::new() }
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function's type.
+    pub(crate) unsafe fn get<F>(&self) -> F {
+        // SAFETY: all pointers to functions have one size.
+        unsafe { std::mem::transmute_copy(self.address()) }
+    }
+
+    fn address(&self) -> &unsafe extern "C" fn() {
+        self.address.get_or_init(|| {
+            let name = self.name;
+            let library = load().unwrap_or_else(|error| panic!("{name} was called, but {error}"));
+            // SAFETY: it is called only through its own type.
+            let found = unsafe { library.handle.get(name) };
+            *found.unwrap_or_else(|_| panic!("this MAGMA has no {name}; build one with it in --routines"))
+        })
+    }
+}
+
+/// A variable that is set and not empty.
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+fn target_cpu() -> String {
+    std::env::consts::ARCH.to_owned()
+}
