@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -25,9 +26,12 @@ struct Memory {
     std::mutex mutex;
     std::map<const char*, Allocation> allocations;
     // Each allocation is filled, so more than the machine has would get the program killed instead of an error.
-    const size_t device_bytes = std::min<size_t>(h100_bytes, sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+    const size_t most_bytes = std::min<size_t>(h100_bytes, sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+    size_t device_bytes = most_bytes;
     size_t device_bytes_used = 0;
 };
+
+std::atomic<unsigned long long> allocated_bytes, copied_bytes;
 
 // Never destroyed, since other static objects may free memory as they go.
 Memory& memory() {
@@ -42,13 +46,15 @@ cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
     Memory& all = memory();
     const std::lock_guard<std::mutex> lock(all.mutex);
     const bool is_on_device = type == cudaMemoryTypeDevice;
-    if (bytes > all.device_bytes - (is_on_device ? all.device_bytes_used : 0)) return record(cudaErrorMemoryAllocation);
+    const size_t room = is_on_device ? all.device_bytes - all.device_bytes_used : all.most_bytes;
+    if (bytes > room) return record(cudaErrorMemoryAllocation);
     // A GPU hands out whole granules, and several of MAGMA's kernels read a little past their matrix.
     const size_t rounded = (bytes + alignment - 1) / alignment * alignment;
     if (posix_memalign(pointer, alignment, rounded) != 0) return record(cudaErrorMemoryAllocation);
     memset(*pointer, unset_byte, rounded);
     all.allocations[static_cast<char*>(*pointer)] = {bytes, type};
     if (is_on_device) all.device_bytes_used += bytes;
+    allocated_bytes += bytes;
     return cudaSuccess;
 }
 
@@ -65,6 +71,15 @@ cudaError_t deallocate(void* pointer, cudaMemoryType type) {
 }
 
 }  // namespace
+
+unsigned long long magma_cpu_allocated_bytes(void) { return allocated_bytes; }
+unsigned long long magma_cpu_copied_bytes(void) { return copied_bytes; }
+
+void magma_cpu_set_free_bytes(size_t bytes) {
+    Memory& all = memory();
+    const std::lock_guard<std::mutex> lock(all.mutex);
+    all.device_bytes = all.device_bytes_used + std::min(bytes, all.most_bytes - all.device_bytes_used);
+}
 
 cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, cudaMemoryTypeDevice); }
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return allocate(pointer, bytes, cudaMemoryTypeHost); }
@@ -106,6 +121,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind)
     if (bytes == 0) return cudaSuccess;
     if (!to || !from) return record(cudaErrorInvalidValue);
     memmove(to, from, bytes);
+    copied_bytes += bytes;
     return cudaSuccess;
 }
 
@@ -114,6 +130,7 @@ cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t fro
     if (height > 1 && (width > to_pitch || width > from_pitch)) return record(cudaErrorInvalidPitchValue);
     for (size_t row = 0; row < height; row++)
         memmove(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch, width);
+    copied_bytes += width * height;
     return cudaSuccess;
 }
 

@@ -1,0 +1,40 @@
+//! A MAGMA that is linked into the program.
+
+use std::ffi::{c_char, c_int};
+
+#[cfg(not(magma_hip))]
+use magma_sys::magma_queue_get_cublas_handle as get_blas_handle;
+#[cfg(magma_hip)]
+use magma_sys::magma_queue_get_hipblas_handle as get_blas_handle;
+
+use super::runtime::{Backend, Runtime};
+use crate::Result;
+
+// magma-sys links the runtime.
+unsafe extern "C" {
+    #[cfg_attr(magma_hip, link_name = "hipGetDeviceCount")]
+    fn cudaGetDeviceCount(count: *mut c_int) -> c_int;
+    #[cfg_attr(magma_hip, link_name = "hipGetLastError")]
+    fn cudaGetLastError() -> c_int;
+    #[cfg_attr(magma_hip, link_name = "hipGetErrorString")]
+    fn cudaGetErrorString(code: c_int) -> *const c_char;
+}
+
+pub fn runtime() -> Result<Runtime> {
+    Ok(Runtime {
+        backend: Backend::named(env!("MAGMA_LINKED_BACKEND")),
+        get_device_count: cudaGetDeviceCount,
+        get_last_error: cudaGetLastError,
+        get_error_string: cudaGetErrorString,
+        get_blas_handle,
+    })
+}
+
+/// The linker has found every routine that the program can call.
+pub fn has_symbol(_: &str) -> bool {
+    true
+}
+
+pub fn has_patch(name: &str) -> bool {
+    env!("MAGMA_LINKED_PATCHES").split(',').any(|patch| patch == name)
+}

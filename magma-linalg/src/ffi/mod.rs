@@ -1,0 +1,8 @@
+//! What the safe types call: MAGMA's routines and the GPU's runtime, linked or loaded.
+
+pub mod integer;
+#[cfg_attr(magma_loaded, path = "loaded.rs")]
+#[cfg_attr(not(magma_loaded), path = "linked.rs")]
+pub mod library;
+pub mod routines;
+pub mod runtime;

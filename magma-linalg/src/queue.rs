@@ -1,0 +1,144 @@
+//! Where calls run.
+
+use std::any::Any;
+use std::fmt;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use magma_sys::{self as sys, magma_event_t, magma_queue_t};
+
+use crate::ffi::runtime::REFUSED_LAUNCH;
+use crate::{Error, Magma, Result};
+
+/// Streams on one GPU. It makes matrices, and runs the calls that write to them.
+///
+/// Every call waits for its kernels before it returns. A clone is the same queue, and calls on one queue take turns.
+/// To overlap calls, give each thread a queue of its own.
+#[derive(Clone)]
+pub struct Queue(Arc<Shared>);
+
+struct Shared {
+    handles: Mutex<Handles>,
+    device: usize,
+    magma: Magma,
+    /// The owner of a stream that is not ours.
+    _stream: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// The factorisations overlap their panels and updates on two of MAGMA's queues.
+pub(crate) struct Handles {
+    pub queues: [magma_queue_t; 2],
+    pub events: [magma_event_t; 2],
+}
+
+// SAFETY: streams, events and BLAS handles belong to a device, not to a thread. The mutex keeps users apart.
+unsafe impl Send for Handles {}
+
+/// For the queues and pointer arrays that MAGMA's routines make for themselves.
+const SPARE_BYTES: usize = 64 << 20;
+
+impl Magma {
+    /// A new queue on the GPU with this number, counted from 0.
+    pub fn queue(&self, device: usize) -> Result<Queue> {
+        // SAFETY: the device is selected by then.
+        Queue::new(self, device, None, |queue| unsafe { sys::magma_queue_create(device as _, queue) })
+    }
+}
+
+impl Queue {
+    /// `create` makes the queue on which most calls run.
+    pub(crate) fn new(
+        magma: &Magma,
+        device: usize,
+        stream: Option<Box<dyn Any + Send + Sync>>,
+        create: impl FnOnce(&mut magma_queue_t),
+    ) -> Result<Self> {
+        magma.select(device)?;
+        let mut handles = Handles { queues: [null_mut(); 2], events: [null_mut(); 2] };
+        create(&mut handles.queues[0]);
+        // SAFETY: each call writes one handle, and MAGMA's queues exist even if their parts could not be made.
+        let has_blas = unsafe {
+            sys::magma_queue_create(device as _, &mut handles.queues[1]);
+            handles.events.iter_mut().for_each(|event| sys::magma_event_create_untimed(event));
+            handles.queues.iter().all(|&queue| !(magma.runtime().get_blas_handle)(queue).is_null())
+        };
+        let queue = Self(Arc::new(Shared { handles: handles.into(), device, magma: magma.clone(), _stream: stream }));
+        magma.runtime().take_error()?;
+        if has_blas { Ok(queue) } else { Err(Error::OutOfMemory { on_device: true, bytes: None }) }
+    }
+
+    /// The number of its GPU.
+    pub fn device(&self) -> usize {
+        self.0.device
+    }
+
+    /// The library that it came from.
+    pub fn magma(&self) -> &Magma {
+        &self.0.magma
+    }
+
+    /// The bytes that are free on its GPU.
+    pub fn free_memory(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it writes the two numbers.
+        self.on_device(|| unsafe { sys::magma_mem_info(&mut free, &mut total) })?;
+        Ok(free)
+    }
+
+    /// For routines that allocate for themselves, since many go on with a null pointer when that fails.
+    pub(crate) fn require_memory(&self, bytes: usize) -> Result<()> {
+        let bytes = bytes.saturating_add(SPARE_BYTES);
+        if self.free_memory()? < bytes { Err(Error::OutOfMemory { on_device: true, bytes: Some(bytes) }) } else { Ok(()) }
+    }
+
+    pub(crate) fn require_same_device(&self, other: &Queue) -> Result<()> {
+        if self.device() == other.device() { Ok(()) } else { Err(Error::DifferentDevices(self.device(), other.device())) }
+    }
+
+    /// Makes calls that need the device, but no queue.
+    pub(crate) fn on_device<R>(&self, calls: impl FnOnce() -> R) -> Result<R> {
+        self.magma().select(self.device())?;
+        let result = calls();
+        self.magma().runtime().take_error().map(|()| result)
+    }
+
+    /// Makes calls on the queue, and waits for them. Since nothing stays queued, Rust's borrows cover all that they use.
+    pub(crate) fn run<R>(&self, calls: impl FnOnce(&mut Handles) -> R) -> Result<R> {
+        let mut handles = self.0.handles.lock().unwrap_or_else(PoisonError::into_inner);
+        self.on_device(|| {
+            let result = calls(&mut handles);
+            // SAFETY: both queues exist.
+            handles.queues.iter().for_each(|&queue| unsafe { sys::magma_queue_sync(queue) });
+            result
+        })
+    }
+
+    /// The same for the routines that try a kernel, and use another if the GPU refuses it.
+    pub(crate) fn run_with_fallback<R>(&self, calls: impl FnOnce(&mut Handles) -> R) -> Result<R> {
+        self.run(|handles| {
+            let result = calls(handles);
+            match self.magma().runtime().take_error() {
+                Err(Error::Device { code, .. }) if REFUSED_LAUNCH.contains(&code) => Ok(result),
+                other => other.map(|()| result),
+            }
+        })?
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let _ = self.magma.select(self.device);
+        let handles = self.handles.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: nothing is queued, and both functions take a null handle.
+        unsafe {
+            handles.events.iter().for_each(|&event| sys::magma_event_destroy(event));
+            handles.queues.iter().for_each(|&queue| sys::magma_queue_destroy(queue));
+        }
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Queue").field("device", &self.device()).finish_non_exhaustive()
+    }
+}
