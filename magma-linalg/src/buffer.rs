@@ -5,8 +5,7 @@ use std::ptr::null_mut;
 
 use magma_sys as sys;
 
-use crate::ffi::integer::Int;
-use crate::queue::Handles;
+use crate::ffi::block::{Block, Direction};
 use crate::{Error, Queue, Result};
 
 /// Bytes from MAGMA's allocator. They start unset.
@@ -18,14 +17,16 @@ pub(crate) struct Buffer {
 
 // SAFETY: any thread may use or free the memory, and a buffer gives out only its address.
 unsafe impl Send for Buffer {}
+// SAFETY: as above.
 unsafe impl Sync for Buffer {}
-
-/// The most elements in one transfer, whose bytes MAGMA counts with an `int`.
-const TRANSFER_ELEMENTS: usize = 1 << 24;
 
 impl Buffer {
     pub fn device(queue: &Queue, bytes: usize) -> Result<Self> {
         Self::new(queue, bytes, true)
+    }
+
+    pub fn pinned(queue: &Queue, bytes: usize) -> Result<Self> {
+        Self::new(queue, bytes, false)
     }
 
     pub fn zeroed(queue: &Queue, bytes: usize) -> Result<Self> {
@@ -39,11 +40,9 @@ impl Buffer {
 
     pub fn from_slice<E: Copy>(queue: &Queue, elements: &[E]) -> Result<Self> {
         let buffer = Self::device(queue, size_of_val(elements))?;
-        for (index, part) in elements.chunks(TRANSFER_ELEMENTS).enumerate() {
-            let (count, size, to) = (part.len() as Int, size_of::<E>() as Int, buffer.at::<E>(index * TRANSFER_ELEMENTS));
-            // SAFETY: the buffer is as long as the slice.
-            queue.run(|on| unsafe { sys::magma_setvector(count, size, part.as_ptr().cast(), 1, to.cast(), 1, on.queues[0]) })?;
-        }
+        let column = |start: *const E| Block::packed(start, elements.len(), 1);
+        // SAFETY: the buffer is as long as the slice.
+        unsafe { column(elements.as_ptr()).copy_to(column(buffer.at(0)), Direction::ToDevice, queue)? };
         Ok(buffer)
     }
 
@@ -75,12 +74,9 @@ impl Buffer {
     /// The buffer must be on the device, and start with this many values of `E`.
     pub unsafe fn to_vec<E: Copy + Default>(&self, count: usize) -> Result<Vec<E>> {
         let mut elements = host_vec(count, E::default())?;
-        for (index, part) in elements.chunks_mut(TRANSFER_ELEMENTS).enumerate() {
-            let (count, size, from) = (part.len() as Int, size_of::<E>() as Int, self.at::<E>(index * TRANSFER_ELEMENTS));
-            let to = part.as_mut_ptr().cast();
-            // SAFETY: the caller vouches for the length.
-            self.queue.run(|on| unsafe { sys::magma_getvector(count, size, from.cast(), 1, to, 1, on.queues[0]) })?;
-        }
+        let column = |start: *mut E| Block::packed(start, count, 1);
+        // SAFETY: the caller vouches for the length.
+        unsafe { column(self.at(0)).copy_to(column(elements.as_mut_ptr()), Direction::ToHost, &self.queue)? };
         Ok(elements)
     }
 }
@@ -102,25 +98,4 @@ pub(crate) fn host_vec<E: Clone>(count: usize, value: E) -> Result<Vec<E>> {
     elements.try_reserve_exact(count).map_err(|_| out_of_memory)?;
     elements.resize(count, value);
     Ok(elements)
-}
-
-/// The last arguments of MAGMA's `_work` routines: pinned and device memory, and the bytes of each.
-pub(crate) struct Workspace {
-    pub host: *mut c_void,
-    pub host_bytes: Int,
-    pub device: *mut c_void,
-    pub device_bytes: Int,
-}
-
-impl Workspace {
-    /// Makes a call twice: to ask for the sizes, and then with the memory. The usual forms of these routines do the same,
-    /// but they do not check that they got it.
-    pub fn call<R>(queue: &Queue, mut call: impl FnMut(&mut Self, &mut Handles) -> R) -> Result<R> {
-        let mut work = Self { host: null_mut(), host_bytes: -1, device: null_mut(), device_bytes: -1 };
-        queue.run(|on| call(&mut work, on))?;
-        let host = Buffer::new(queue, work.host_bytes as usize, false)?;
-        let device = Buffer::device(queue, work.device_bytes as usize)?;
-        (work.host, work.device) = (host.pointer, device.pointer);
-        queue.run(|on| call(&mut work, on))
-    }
 }

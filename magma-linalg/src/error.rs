@@ -54,9 +54,9 @@ pub enum Error {
         /// That pivot's place on the diagonal, counted from 0.
         index: usize,
     },
-    /// Some matrices of a batch failed: the place of each in the batch, and its error. The other results are valid.
+    /// Some matrices of a batch failed: the place of each, and its error. What was written for the others is valid.
     Batch(Vec<(usize, Error)>),
-    /// A matrix whose eigenvalues or singular values are wanted holds a NaN or an infinity.
+    /// A matrix whose eigenvalues or singular values are wanted holds a number whose magnitude is NaN or infinite.
     NotFinite,
     /// The iteration for eigenvalues or singular values did not converge.
     NoConvergence,

@@ -1,6 +1,5 @@
 //! Where calls run.
 
-use std::any::Any;
 use std::fmt;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -21,9 +20,11 @@ struct Shared {
     handles: Mutex<Handles>,
     device: usize,
     magma: Magma,
-    /// The owner of a stream that is not ours.
-    _stream: Option<Box<dyn Any + Send + Sync>>,
+    foreign: Option<WaitForStream>,
 }
+
+/// Waits for another library's stream, and keeps it alive.
+pub(crate) type WaitForStream = Box<dyn Fn() -> Result<()> + Send + Sync>;
 
 /// The factorisations overlap their panels and updates on two of MAGMA's queues.
 pub(crate) struct Handles {
@@ -50,7 +51,7 @@ impl Queue {
     pub(crate) fn new(
         magma: &Magma,
         device: usize,
-        stream: Option<Box<dyn Any + Send + Sync>>,
+        foreign: Option<WaitForStream>,
         create: impl FnOnce(&mut magma_queue_t),
     ) -> Result<Self> {
         magma.select(device)?;
@@ -62,7 +63,7 @@ impl Queue {
             handles.events.iter_mut().for_each(|event| sys::magma_event_create_untimed(event));
             handles.queues.iter().all(|&queue| !(magma.runtime().get_blas_handle)(queue).is_null())
         };
-        let queue = Self(Arc::new(Shared { handles: handles.into(), device, magma: magma.clone(), _stream: stream }));
+        let queue = Self(Arc::new(Shared { handles: handles.into(), device, magma: magma.clone(), foreign }));
         magma.runtime().take_error()?;
         if has_blas { Ok(queue) } else { Err(Error::OutOfMemory { on_device: true, bytes: None }) }
     }
@@ -105,6 +106,8 @@ impl Queue {
     /// Makes calls on the queue, and waits for them. Since nothing stays queued, Rust's borrows cover all that they use.
     pub(crate) fn run<R>(&self, calls: impl FnOnce(&mut Handles) -> R) -> Result<R> {
         let mut handles = self.0.handles.lock().unwrap_or_else(PoisonError::into_inner);
+        // MAGMA also uses streams of its own, which would not wait for what that one holds.
+        self.0.foreign.as_ref().map_or(Ok(()), |wait| wait())?;
         self.on_device(|| {
             let result = calls(&mut handles);
             // SAFETY: both queues exist.

@@ -33,6 +33,9 @@ pub trait Scalar:
 
     /// Its real and its imaginary part.
     fn parts(self) -> (Self::Real, Self::Real);
+
+    /// The complex number of the same precision with these parts.
+    fn complex(real: Self::Real, imaginary: Self::Real) -> Self::Complex;
 }
 
 macro_rules! scalars {
@@ -46,6 +49,10 @@ macro_rules! scalars {
             fn parts(self) -> ($real, $real) {
                 (self, 0.0)
             }
+
+            fn complex(real: $real, imaginary: $real) -> Complex<$real> {
+                Complex::new(real, imaginary)
+            }
         }
 
         impl Scalar for Complex<$real> {
@@ -57,13 +64,12 @@ macro_rules! scalars {
             fn parts(self) -> ($real, $real) {
                 (self.re, self.im)
             }
+
+            fn complex(real: $real, imaginary: $real) -> Complex<$real> {
+                Complex::new(real, imaginary)
+            }
         }
     )*};
 }
 
 scalars!(f32, f64);
-
-pub(crate) fn is_finite<T: Scalar>(value: T) -> bool {
-    let (real, imaginary) = value.parts();
-    real.into().is_finite() && imaginary.into().is_finite()
-}

@@ -7,6 +7,9 @@ pub type Int = magma_sys::magma_int_t;
 /// Kernels and cuBLAS index with a C `int`, even where MAGMA's own integers have 64 bits.
 pub const INDEX_LIMIT: usize = i32::MAX as usize;
 
+/// The most rows, columns or matrices. MAGMA rounds these up to whole blocks, which must not overflow.
+pub const COUNT_LIMIT: usize = 1 << 30;
+
 pub fn within(limit: usize, what: &'static str, size: usize) -> Result<usize> {
     if size <= limit { Ok(size) } else { Err(Error::TooLarge { what, size, limit }) }
 }

@@ -1,5 +1,6 @@
 //! What the safe types call: MAGMA's routines and the GPU's runtime, linked or loaded.
 
+pub mod block;
 pub mod integer;
 #[cfg_attr(magma_loaded, path = "loaded.rs")]
 #[cfg_attr(not(magma_loaded), path = "linked.rs")]

@@ -30,11 +30,13 @@ pub fn require_patch(name: &'static str) -> Result<()> {
 pub trait Layout: Sized {
     /// The same bytes as `Self`, but a complex one is aligned to its whole size.
     type Raw: Copy + Default + Send + Sync;
-    type RawReal;
+    type RawReal: Copy + Default + Into<f64>;
     const IS_COMPLEX: bool;
 
     fn raw(self) -> Self::Raw;
+    fn from_raw(raw: Self::Raw) -> Self;
     fn conjugate(self) -> Self;
+    fn has_finite_magnitude(self) -> bool;
 }
 
 macro_rules! layouts {
@@ -48,8 +50,16 @@ macro_rules! layouts {
                 self
             }
 
+            fn from_raw(raw: $real) -> Self {
+                raw
+            }
+
             fn conjugate(self) -> Self {
                 self
+            }
+
+            fn has_finite_magnitude(self) -> bool {
+                self.is_finite()
             }
         }
 
@@ -62,8 +72,16 @@ macro_rules! layouts {
                 $raw { x: self.re, y: self.im }
             }
 
+            fn from_raw(raw: $raw) -> Self {
+                Self::new(raw.x, raw.y)
+            }
+
             fn conjugate(self) -> Self {
                 self.conj()
+            }
+
+            fn has_finite_magnitude(self) -> bool {
+                self.norm().is_finite()
             }
         }
     )*};
@@ -243,10 +261,6 @@ routines! {
         Int, Int, Queue
     )
         = magma_sgemm_batched magma_dgemm_batched magma_cgemm_batched magma_zgemm_batched;
-    LASET_BATCHED "laset_batched": unsafe extern "C" fn(
-        Choice, Int, Int, Self::Raw, Self::Raw, Each<Self>, Int, Int, Queue
-    )
-        = magmablas_slaset_batched magmablas_dlaset_batched magmablas_claset_batched magmablas_zlaset_batched;
     TRSM_BATCHED "trsm_batched": unsafe extern "C" fn(
         Choice, Choice, Choice, Choice, Int, Int, Self::Raw, Each<Self>, Int, Each<Self>, Int, Int, Queue
     )
@@ -268,6 +282,9 @@ routines! {
         Choice, Int, Int, Each<Self>, Int, Each<Self>, Int, Int, Queue
     ) -> Int
         = magma_spotrs_batched magma_dpotrs_batched magma_cpotrs_batched magma_zpotrs_batched;
+    GEQRF_BATCHED_NB "geqrf_batched": unsafe extern "C" fn(Int) -> Int
+        = magma_get_sgeqrf_batched_nb magma_get_dgeqrf_batched_nb
+          magma_get_cgeqrf_batched_nb magma_get_zgeqrf_batched_nb;
     GEQRF_BATCHED "geqrf_batched": unsafe extern "C" fn(
         Int, Int, Each<Self>, Int, Each<Self>, Ints, Bytes, Ints, Int, Queue
     ) -> Int

@@ -1,0 +1,125 @@
+//! Products, triangular solves, and the copies that take a kernel.
+
+use crate::error::ensure_shape;
+use crate::ffi::block::steps;
+use crate::ffi::integer::Int;
+use crate::{Diagonal, Error, Matrix, Op, Result, Scalar, Side, Storage, StorageMut, Triangle};
+
+type Shape = (usize, usize);
+
+/// The inner size of a product, whose factors have these shapes once their `Op` is applied.
+pub(crate) fn check_product((m, k): Shape, (rows, n): Shape, result: Shape) -> Result<usize> {
+    ensure_shape!(k == rows, "a {m} × {k} matrix cannot multiply a {rows} × {n} one; the inner sizes must agree");
+    ensure_shape!(result == (m, n), "the product is {m} × {n}, and cannot go into {} × {}", result.0, result.1);
+    Ok(k)
+}
+
+/// Checks that right-hand sides of this shape have one row or column for each of `order` equations.
+pub(crate) fn check_equations(order: usize, side: Side, (rows, cols): Shape) -> Result<()> {
+    let (count, what) = if side == Side::Left { (rows, "rows") } else { (cols, "columns") };
+    ensure_shape!(count == order, "the right-hand side is {rows} × {cols}, and this system needs {order} {what} in it");
+    Ok(())
+}
+
+/// The most columns that the transposing kernel's grid can span, rounded down.
+const MOST_COLUMNS: usize = 1 << 20;
+
+impl<T: Scalar, S: Storage> Matrix<T, S> {
+    /// The product `self · other`. It needs the routine `gemm`.
+    pub fn matmul(&self, other: &Matrix<T, impl Storage>) -> Result<Matrix<T>> {
+        check_product(self.shape(), other.shape(), (self.rows(), other.cols()))?;
+        let mut product = self.queue().zeros(self.rows(), other.cols())?;
+        product.gemm(T::ONE, self, Op::None, other, Op::None, T::ZERO)?;
+        Ok(product)
+    }
+
+    /// Its conjugate transpose. It needs `transpose`, or for complex numbers `transpose_conj`.
+    pub fn adjoint(&self) -> Result<Matrix<T>> {
+        let (transpose, adjoint) = (T::ADJOINT.get()?, self.queue().unset::<T>(self.cols(), self.rows())?);
+        for cols in steps(if self.is_empty() { 0 } else { self.cols() }, MOST_COLUMNS) {
+            let (from, to) = (self.view(.., cols.clone())?, adjoint.view(cols, ..)?);
+            let ((m, n), (a, lda), (b, ldb)) = (from.raw_shape(), from.raw(), to.raw());
+            // SAFETY: the shapes mirror each other, and `adjoint` is new.
+            self.queue().run(|on| unsafe { transpose(m, n, a, lda, b, ldb, on.queues[0]) })?;
+        }
+        Ok(adjoint)
+    }
+
+    /// A copy of one triangle, with zeros in the other. It needs `lacpy`.
+    pub fn triangle(&self, triangle: Triangle) -> Result<Matrix<T>> {
+        let (lacpy, copy) = (T::LACPY.get()?, self.queue().zeros::<T>(self.rows(), self.cols())?);
+        let ((m, n), (a, lda), (b, ldb)) = (self.raw_shape(), self.raw(), copy.raw());
+        // SAFETY: the shapes agree, and `copy` is new.
+        self.queue().run(|on| unsafe { lacpy(triangle.raw(), m, n, a, lda, b, ldb, on.queues[0]) })?;
+        Ok(copy)
+    }
+
+    pub(crate) fn require_nonzero_diagonal(&self) -> Result<()> {
+        let zero = self.diagonal()?.into_iter().position(|element| element == T::ZERO);
+        zero.map_or(Ok(()), |index| Err(Error::Singular { index }))
+    }
+}
+
+impl<T: Scalar, S: StorageMut> Matrix<T, S> {
+    /// Sets `self` to `alpha · op_a(a) · op_b(b) + beta · self`. If `beta` is 0, `self` is not read. It needs `gemm`.
+    ///
+    /// ```
+    /// # use magma_linalg::Op;
+    /// # let gpu = magma_linalg::Magma::new()?.queue(0)?;
+    /// let (a, mut c) = (gpu.upload(&[1.0, 2.0])?, gpu.identity(2, 2)?);
+    /// c.gemm(1.0, &a, Op::None, &a, Op::Transpose, 10.0)?;
+    /// assert_eq!(c.to_vec()?, [11.0, 2.0, 2.0, 14.0]);
+    /// # Ok::<(), magma_linalg::Error>(())
+    /// ```
+    pub fn gemm(
+        &mut self,
+        alpha: T,
+        a: &Matrix<T, impl Storage>,
+        op_a: Op,
+        b: &Matrix<T, impl Storage>,
+        op_b: Op,
+        beta: T,
+    ) -> Result<()> {
+        let k = check_product(op_a.shape(a.shape()), op_b.shape(b.shape()), self.shape())? as Int;
+        self.queue().require_same_device(a.queue())?;
+        self.queue().require_same_device(b.queue())?;
+        let gemm = T::GEMM.get()?;
+        if self.is_empty() {
+            return Ok(());
+        }
+        let ((m, n), (a, lda), (b, ldb), (c, ldc)) = (self.raw_shape(), a.raw(), b.raw(), self.raw());
+        // SAFETY: the shapes fit, and the borrows keep `self` apart from the others.
+        self.queue().run(|on| unsafe {
+            gemm(op_a.raw(), op_b.raw(), m, n, k, alpha.raw(), a, lda, b, ldb, beta.raw(), c, ldc, on.queues[0]);
+        })
+    }
+
+    /// Overwrites `self` with the X for which `op(a) · X`, or on the right `X · op(a)`, is `alpha · self`.
+    ///
+    /// Only one triangle of `a` is read. A zero on its diagonal gives [`Error::Singular`], and leaves `self` as it was.
+    /// It needs `trsm`.
+    pub fn trsm(
+        &mut self,
+        alpha: T,
+        a: &Matrix<T, impl Storage>,
+        op: Op,
+        side: Side,
+        triangle: Triangle,
+        diagonal: Diagonal,
+    ) -> Result<()> {
+        check_equations(a.order("a triangular solve")?, side, self.shape())?;
+        self.queue().require_same_device(a.queue())?;
+        let trsm = T::TRSM.get()?;
+        if diagonal == Diagonal::Stored {
+            a.require_nonzero_diagonal()?;
+        }
+        if self.is_empty() {
+            return Ok(());
+        }
+        let ((m, n), (a, lda), (b, ldb)) = (self.raw_shape(), a.raw(), self.raw());
+        // SAFETY: the shapes fit, and the borrows keep the two apart.
+        self.queue().run(|on| unsafe {
+            trsm(side.raw(), triangle.raw(), op.raw(), diagonal.raw(), m, n, alpha.raw(), a, lda, b, ldb, on.queues[0]);
+        })
+    }
+}
