@@ -71,11 +71,11 @@ cudaError_t record(cudaError_t error);
 extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_launch_count(void);
 // Sets whether a block's threads take their turns from last to first, in the kernels that this host thread launches.
 extern "C" __attribute__((visibility("default"))) void magma_cpu_reverse_threads(bool reversed);
-
-#endif
 // All that the process has allocated on the device or pinned, whether or not it was freed again.
 extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_allocated_bytes(void);
 // All that the process has copied to, from and within the device.
 extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_copied_bytes(void);
 // Resizes the device's memory so that this much is free, for tests of running out. SIZE_MAX restores it.
 extern "C" __attribute__((visibility("default"))) void magma_cpu_set_free_bytes(size_t bytes);
+
+#endif
