@@ -116,10 +116,11 @@ impl Queue {
         })
     }
 
-    /// The same for the routines that try a kernel, and use another if the GPU refuses it.
-    pub(crate) fn run_with_fallback<R>(&self, calls: impl FnOnce(&mut Handles) -> R) -> Result<R> {
+    /// The same for the batched factorisations, which try a kernel, and use another if the GPU refuses it.
+    pub(crate) fn run_with_fallback<R>(&self, call: impl FnOnce(magma_queue_t) -> R) -> Result<R> {
         self.run(|handles| {
-            let result = calls(handles);
+            // They clear memory on the default stream. Our own stream waits for that, and a foreign one may not.
+            let result = call(handles.queues[1]);
             match self.magma().runtime().take_error() {
                 Err(Error::Device { code, .. }) if REFUSED_LAUNCH.contains(&code) => Ok(result),
                 other => other.map(|()| result),
