@@ -10,7 +10,8 @@ use crate::reference::failure;
 
 crate::tests!(
     each: ;
-    once: a_slice_is_solved_where_it_lies, batches_and_complex_numbers, our_memory_is_lent, slices_that_do_not_fit
+    once: a_slice_is_solved_where_it_lies, a_queue_waits_for_its_stream,
+        batches_and_complex_numbers, our_memory_is_lent, slices_that_do_not_fit
 );
 
 fn stream() -> Result<Arc<CudaStream>> {
@@ -34,6 +35,15 @@ fn a_slice_is_solved_where_it_lies(gpu: &Queue, _: &mut Rng) -> Result<()> {
         assert_eq!(stream.clone_dtoh(&b).unwrap(), [2.0, 3.0]);
         assert_eq!(stream.clone_dtoh(&a).unwrap(), [4.0, 0.0, 9.0, 0.0, 2.0]);
     }
+    Ok(())
+}
+
+fn a_queue_waits_for_its_stream(gpu: &Queue, _: &mut Rng) -> Result<()> {
+    let stream = stream()?;
+    let (mut a, three) = (gpu.magma().queue_on(&stream)?.zeros::<f64>(1, 1)?, [3.0]);
+    // SAFETY: the matrix has room for one number, and both outlive the copy.
+    unsafe { cudarc::driver::result::memcpy_htod_async(a.as_mut_ptr() as u64, &three, stream.cu_stream()).unwrap() };
+    assert_eq!(a.matmul(&a)?.to_vec()?, [9.0]);
     Ok(())
 }
 
