@@ -24,6 +24,7 @@ const MENDS: &[(&str, &str)] = &[
     ("geqrf-batched-shared", "zgeqrf_batched_smallsq"),
     ("gesv-rbt-small", "dgesv_rbt"),
     ("getrf-vbatched-tall", "dgetrf_vbatched"),
+    ("geqrf-batched-tall", "dgeqrf_batched"),
 ];
 
 /// What variants.c calls.

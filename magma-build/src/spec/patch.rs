@@ -34,6 +34,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "geqrf-batched-shared",
     "gesv-rbt-small",
     "getrf-vbatched-tall",
+    "geqrf-batched-tall",
     "batched-lu-block-16",
     "no-exceptions"
 );

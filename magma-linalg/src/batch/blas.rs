@@ -67,6 +67,7 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
         self.require_partner(a)?;
         let (trsm, (m, n)) = (T::TRSM_BATCHED.get()?, self.first.raw_shape());
         for chunk in self.chunks(0) {
+            self.queue().require_memory(0)?;
             let ((a, lda), (b, ldb), count) = (a.pointers(&chunk)?, self.pointers(&chunk)?, chunk.len() as Int);
             let (side, triangle, op, diagonal) = (side.raw(), triangle.raw(), op.raw(), diagonal.raw());
             // SAFETY: the shapes fit, and the borrows keep the two apart.

@@ -144,6 +144,7 @@ impl<T: Scalar, S: Storage> BatchLu<T, S> {
         for chunk in inverses.chunks(0) {
             let ((a, lda), (x, ldx)) = (self.factors.pointers(&chunk)?, inverses.pointers(&chunk)?);
             let (pivots, infos, count) = (self.pivot_pointers(&chunk)?, Infos::new(queue, &chunk)?, chunk.len() as Int);
+            queue.require_memory(0)?;
             // SAFETY: the shapes agree. The factors and the pivots are only read.
             let status = queue.run(|on| unsafe {
                 getri(n, a.at(0), lda, pivots.at(0), x.at(0), ldx, infos.as_ptr(), count, on.queues[0])

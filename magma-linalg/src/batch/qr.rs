@@ -7,7 +7,7 @@ use crate::dense::qr::factor;
 use crate::ffi::block::{Block, Direction};
 use crate::ffi::integer::{Int, bytes, outcome};
 use crate::ffi::routines::require_patch;
-use crate::{Borrowed, Owned, Qr, Result, Scalar, Storage, StorageMut};
+use crate::{Backend, Borrowed, Owned, Qr, Result, Scalar, Storage, StorageMut};
 
 /// The QR factors of each matrix of a batch, in its memory. [`Batch::qr`] makes it.
 ///
@@ -41,6 +41,10 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
         let ((m, n), queue) = (self.first.raw_shape(), self.queue());
         if m < n && !self.is_empty() {
             require_patch("geqrf-batched-wide")?;
+        }
+        // The kernel for these divides by zero, which only a CPU minds.
+        if m > 1024 && !self.is_empty() && queue.magma().backend() == Backend::Cpu {
+            require_patch("geqrf-batched-tall")?;
         }
         // SAFETY: it only reads the device's properties.
         let nb = queue.on_device(|| unsafe { block_size(m) })? as usize;

@@ -151,9 +151,9 @@ fn other_calls_cost_only_their_results(gpu: &Queue, _: &mut Rng) -> Result<()> {
     let a = gpu.batch_from_fn(16, N / 4, N / 4, |_, row, col| element(row, col))?;
     let (mut c, mut b, [first, second]) = (a.copy()?, gpu.batch_of_zeros(16, N / 4, 2)?, [a.copy()?, a.copy()?]);
     assert_within(cost(|| c.gemm(1.0, &a, Op::None, &a, Op::None, 0.0))?, [0.0; 3]);
+    // MAGMA gives each of its queues arrays of pointers, when a batched routine first needs them.
+    a.copy()?.cholesky()?.solve_in_place(&mut b)?;
     assert_within(cost(|| first.cholesky()?.solve_in_place(&mut b))?, [0.0; 3]);
-    // MAGMA's batched LU gives the queue its own arrays of pointers, once.
-    a.view(..1, .., ..)?.copy()?.lu()?;
     assert_within(cost(|| second.lu()?.solve_in_place(Op::None, &mut b))?, [0.0; 3]);
     Ok(())
 }
@@ -185,6 +185,7 @@ fn running_out_of_memory_is_an_error(gpu: &Queue, _: &mut Rng) -> Result<()> {
             failure(batch.as_mut().lu())?,
             failure(batch.as_mut().cholesky())?,
             failure(batch.as_mut().qr())?,
+            failure(x.trsm(1.0, &lu.factors(), Op::None, Side::Left, Triangle::Upper, Diagonal::Stored))?,
             failure(lu.solve_in_place(Op::None, &mut x))?,
             failure(cholesky.solve_in_place(&mut x))?,
         ];
