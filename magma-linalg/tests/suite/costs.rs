@@ -152,7 +152,8 @@ fn other_calls_cost_only_their_results(gpu: &Queue, _: &mut Rng) -> Result<()> {
     let (mut c, mut b, [first, second]) = (a.copy()?, gpu.batch_of_zeros(16, N / 4, 2)?, [a.copy()?, a.copy()?]);
     assert_within(cost(|| c.gemm(1.0, &a, Op::None, &a, Op::None, 0.0))?, [0.0; 3]);
     // MAGMA gives each of its queues arrays of pointers, when a batched routine first needs them.
-    a.copy()?.cholesky()?.solve_in_place(&mut b)?;
+    a.copy()?.cholesky()?;
+    a.copy()?.lu()?.solve_in_place(Op::None, &mut b)?;
     assert_within(cost(|| first.cholesky()?.solve_in_place(&mut b))?, [0.0; 3]);
     assert_within(cost(|| second.lu()?.solve_in_place(Op::None, &mut b))?, [0.0; 3]);
     Ok(())

@@ -9,7 +9,8 @@ use crate::reference::*;
 use crate::spectra::times_diagonal;
 
 crate::tests!(
-    each: lu_and_inverse, cholesky, least_squares, self_adjoint_eigen, eigen, svd, blocked_batches, tall_batches;
+    each: lu_and_inverse, cholesky, least_squares, self_adjoint_eigen, eigen, svd, blocked_batches, tall_batches,
+        long_batches_of_many_shapes;
     once: more_matrices_than_one_launch_takes, more_columns_than_one_launch_takes, batches_of_large_matrices
 );
 
@@ -144,15 +145,46 @@ fn blocked_batches<T: Number>(gpu: &Queue, _: &mut Rng) -> Result<()> {
     check_qr::<T>(gpu, 2, 131, 70)
 }
 
+/// The first matrix is zero, and the second needs pivoting.
+fn check_lu<T: Number>(gpu: &Queue, m: usize, n: usize) -> Result<()> {
+    let short = m.min(n);
+    let a = HostMatrix::from_fn(m, n, |row, col| element::<T>(m.max(n), 0, m - 1 - row, col))?;
+    let all = gpu.upload_batch([&HostMatrix::zeros(m, n)?, &a])?.lu()?;
+    assert_eq!(all.failures(), [(0, Error::Singular { index: 0 })], "{m} × {n}");
+    let (lu, rows) = (all.get(1)?, all.get(1)?.permutation()?);
+    assert_eq!(rows[..short], Vec::from_iter((m - short..m).rev()), "{m} × {n}");
+    assert_product(&lu.l()?, &lu.u()?, &Mat::from_fn(m, n, |row, col| widen(a[(rows[row], col)])))
+}
+
 /// On both sides of the height from which the matrices are factored in turn.
 fn tall_batches<T: Number>(gpu: &Queue, _: &mut Rng) -> Result<()> {
     for m in [2048, 2049] {
         check_qr::<T>(gpu, 2, m, 3)?;
-        let a = HostMatrix::from_fn(m, 3, |row, col| element::<T>(m, 0, m - 1 - row, col))?;
-        let all = gpu.upload_batch([&HostMatrix::zeros(m, 3)?, &a])?.lu()?;
-        assert_eq!(all.failures(), [(0, Error::Singular { index: 0 })]);
-        let (lu, rows) = (all.get(1)?, all.get(1)?.permutation()?);
-        assert_product(&lu.l()?, &lu.u()?, &Mat::from_fn(m, 3, |row, col| widen(a[(rows[row], col)])))?;
+        check_lu::<T>(gpu, m, 3)?;
+    }
+    Ok(())
+}
+
+/// MAGMA chooses among many kernels by the shape.
+fn long_batches_of_many_shapes<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
+    for long in [33, 65, 129, 257, 385, 513, 769, 1024, 1025, 1537, 2048] {
+        for short in [1, rng.usize(2..=8), rng.usize(9..=32), rng.usize(33..=40)] {
+            for (m, n) in [(long, short), (short, long)] {
+                check_lu::<T>(gpu, m, n)?;
+                check_qr::<T>(gpu, 1, m, n)?;
+            }
+        }
+    }
+    for n in (1..=33).chain([63, 64, 97, 129, 161, 225, 385, 513, 673]) {
+        check_solves::<T>(gpu, 1, n, &[1, 3])?;
+        let index = rng.usize(..n);
+        let mut a = gpu.batch_from_fn(1, n, n, |_, row, col| element::<T>(n, 0, row, col))?;
+        if n < 300 {
+            assert_product(&a.matrix(0)?, &a.copy()?.lu()?.inverse()?.matrix(0)?, &Mat::identity(n, n))?;
+            check_qr::<T>(gpu, 1, n, n)?;
+        }
+        a.matrix_mut(0)?.view_mut(index.., index..)?.set_diagonal(-T::ONE)?;
+        assert_eq!(a.cholesky()?.failures(), [(0, Error::NotPositiveDefinite { index })], "{n}");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! magma-linalg's tests, on the MAGMA that it finds. With no MAGMA or no GPU they show as ignored, or fail if
-//! `MAGMA_REQUIRE_GPU=1`. One whose routine or patch that MAGMA lacks is always ignored.
+//! `MAGMA_REQUIRE_GPU=1`. One whose routine or patch that MAGMA lacks is always ignored. Those named `long_…` need
+//! `--ignored`.
 
 mod batches;
 mod blas;
@@ -69,7 +70,7 @@ fn main() -> std::process::ExitCode {
     for &(module, tests) in MODULES {
         for &(name, test) in tests {
             let gpu = gpu.clone();
-            trials.push(Trial::ignorable_test(format!("{module}::{name}"), move || {
+            let trial = Trial::ignorable_test(format!("{module}::{name}"), move || {
                 if module == "costs" && !is_emulated {
                     return Ok(Completion::ignored_with("only the emulator counts bytes"));
                 }
@@ -79,7 +80,8 @@ fn main() -> std::process::ExitCode {
                     Err(error @ (Error::MissingRoutine(_) | Error::MissingPatch(_))) => Ok(Completion::ignored_with(error)),
                     Err(error) => Err(error.into()),
                 }
-            }));
+            });
+            trials.push(trial.with_ignored_flag(name.starts_with("long_")));
         }
     }
     // One at a time, since some count what the whole process allocates.
