@@ -99,7 +99,8 @@ impl<T, M: Describe<T> + ?Sized> Describe<T> for &M {
 /// complex numbers is.
 #[derive(Clone)]
 pub struct HostMatrix<T: Scalar> {
-    pub(crate) elements: Vec<T::Raw>,
+    /// There may be a spare column at the end.
+    elements: Vec<T::Raw>,
     rows: usize,
     cols: usize,
 }
@@ -107,7 +108,9 @@ pub struct HostMatrix<T: Scalar> {
 impl<T: Scalar> HostMatrix<T> {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, cols: usize) -> Result<Self> {
-        Ok(Self { elements: host_vec(rows.saturating_mul(cols), T::ZERO.raw())?, rows, cols })
+        // Given a row as its vector, OpenBLAS's complex `gemv` reads one element more, which lies in a further column.
+        let stored = cols.saturating_add(usize::from(T::IS_COMPLEX && cols > 1));
+        Ok(Self { elements: host_vec(rows.saturating_mul(stored), T::ZERO.raw())?, rows, cols })
     }
 
     /// The matrix with `element(row, col)` in each place.
@@ -134,18 +137,18 @@ impl<T: Scalar> HostMatrix<T> {
     /// Its elements, column by column.
     pub fn as_slice(&self) -> &[T] {
         // SAFETY: `Raw` has the bytes of `T`, and at least its alignment.
-        unsafe { std::slice::from_raw_parts(self.elements.as_ptr().cast(), self.elements.len()) }
+        unsafe { std::slice::from_raw_parts(self.elements.as_ptr().cast(), self.rows * self.cols) }
     }
 
     /// Its elements, column by column, for writing.
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         // SAFETY: as in `as_slice`.
-        unsafe { std::slice::from_raw_parts_mut(self.elements.as_mut_ptr().cast(), self.elements.len()) }
+        unsafe { std::slice::from_raw_parts_mut(self.elements.as_mut_ptr().cast(), self.rows * self.cols) }
     }
 
     /// Its elements' real and imaginary parts, in turn.
     pub(crate) fn as_mut_reals(&mut self) -> &mut [T::Real] {
-        let length = self.elements.len() * (size_of::<T>() / size_of::<T::Real>());
+        let length = self.rows * self.cols * (size_of::<T>() / size_of::<T::Real>());
         // SAFETY: a number is one or two real ones, with nothing between them.
         unsafe { std::slice::from_raw_parts_mut(self.as_mut_ptr().cast(), length) }
     }
