@@ -86,7 +86,9 @@ impl Drop for Buffer {
         if !self.pointer.is_null() {
             let _ = self.queue.magma().select(self.queue.device());
             // SAFETY: every call that used it has finished.
-            unsafe { if self.on_device { sys::magma_free(self.pointer) } else { sys::magma_free_pinned(self.pointer) } };
+            unsafe {
+                if self.on_device { sys::magma_free(self.pointer) } else { sys::magma_free_pinned(self.pointer) }
+            };
         }
     }
 }

@@ -81,7 +81,7 @@ macro_rules! describe {
 #[allow(unused_imports, reason = "only the features for other crates use it")]
 pub(crate) use describe;
 
-describe!([] [T], |column| (column.len(), 1), (1, 0));
+describe!([][T], |column| (column.len(), 1), (1, 0));
 describe!([] Vec<T>, |column| (column.len(), 1), (1, 0));
 describe!([const N: usize] [T; N], |column| (N, 1), (1, 0));
 describe!([const N: usize] [[T; N]], |rows| (rows.len(), N), (N as isize, 1));
@@ -155,7 +155,11 @@ impl<T: Scalar> HostMatrix<T> {
 
     /// A NaN would reach `xerbla` inside an iteration.
     pub(crate) fn require_finite(&self) -> Result<()> {
-        if self.as_slice().iter().all(|element| element.has_finite_magnitude()) { Ok(()) } else { Err(Error::NotFinite) }
+        if self.as_slice().iter().all(|element| element.has_finite_magnitude()) {
+            Ok(())
+        } else {
+            Err(Error::NotFinite)
+        }
     }
 
     fn as_ptr(&self) -> *const T::Raw {

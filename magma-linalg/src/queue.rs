@@ -89,11 +89,19 @@ impl Queue {
     /// For routines that allocate for themselves, since many go on with a null pointer when that fails.
     pub(crate) fn require_memory(&self, bytes: usize) -> Result<()> {
         let bytes = bytes.saturating_add(SPARE_BYTES);
-        if self.free_memory()? < bytes { Err(Error::OutOfMemory { on_device: true, bytes: Some(bytes) }) } else { Ok(()) }
+        if self.free_memory()? < bytes {
+            Err(Error::OutOfMemory { on_device: true, bytes: Some(bytes) })
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn require_same_device(&self, other: &Queue) -> Result<()> {
-        if self.device() == other.device() { Ok(()) } else { Err(Error::DifferentDevices(self.device(), other.device())) }
+        if self.device() == other.device() {
+            Ok(())
+        } else {
+            Err(Error::DifferentDevices(self.device(), other.device()))
+        }
     }
 
     /// Makes calls that need the device, but no queue.

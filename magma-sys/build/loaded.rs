@@ -13,7 +13,10 @@ pub fn emit() -> Result<()> {
     if bits == "64" {
         println!("cargo::rustc-cfg=magma_ilp64");
     }
-    println!("cargo::metadata=loaded=1\ncargo::metadata=integer_bits={bits}\ncargo::metadata=backend={}", backend.name());
+    println!(
+        "cargo::metadata=loaded=1\ncargo::metadata=integer_bits={bits}\ncargo::metadata=backend={}",
+        backend.name()
+    );
     let path = fresh_folder("bindings")?.join("functions.rs");
     let functions: String = signatures::bindings(backend).filter_map(function).collect();
     std::fs::write(&path, functions).map_err(|error| format!("{}: {error}", path.display()))

@@ -17,6 +17,7 @@ mod installation;
 mod kernels;
 mod launchers;
 mod layout;
+mod linalg;
 mod linking;
 mod manual;
 mod matrix;

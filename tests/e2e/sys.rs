@@ -7,16 +7,16 @@ use magma_build_tests::{CPU, Cmd, FAMILIES, Run, Sandbox, tools, without_gpu};
 
 const DGEMM: &str = "--arch sm_90 --routines dgemm";
 /// Cargo's status when a build or a test fails.
-const FAILED: i32 = 101;
+pub const FAILED: i32 = 101;
 
 /// A turn at the one target folder, in which magma-sys is linked to one MAGMA at a time.
-struct Cargo<'a> {
-    sandbox: &'a Sandbox,
+pub struct Cargo<'a> {
+    pub sandbox: &'a Sandbox,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl<'a> Cargo<'a> {
-    fn take_turn(sandbox: &'a Sandbox) -> Self {
+    pub fn take_turn(sandbox: &'a Sandbox) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let repository = tools::repository();
@@ -25,7 +25,7 @@ impl<'a> Cargo<'a> {
     }
 
     /// Gives `command` the target folder, and none of the developer's own MAGMA.
-    fn isolate(&self, mut command: Cmd) -> Cmd {
+    pub fn isolate(&self, mut command: Cmd) -> Cmd {
         for name in ["DIR", "HOME", "STATIC", "NO_VENDOR", "ARCH", "ROUTINES", "BACKEND", "INTEGER_BITS", "LIBS"] {
             command.0.env_remove(format!("MAGMA_{name}"));
         }
@@ -40,7 +40,7 @@ impl<'a> Cargo<'a> {
         without_gpu(command).env("CARGO_TARGET_DIR", tools::target_folder().parent().unwrap())
     }
 
-    fn in_folder(&self, cargo: Cmd, folder: &str, words: &str) -> Cmd {
+    pub fn in_folder(&self, cargo: Cmd, folder: &str, words: &str) -> Cmd {
         let mut command = self.isolate(cargo).words(words);
         command.0.current_dir(tools::repository().join(folder));
         command
@@ -60,7 +60,7 @@ impl<'a> Cargo<'a> {
 }
 
 #[track_caller]
-fn prints(run: &Run, words: &[&str]) {
+pub fn prints(run: &Run, words: &[&str]) {
     for word in words {
         assert!(run.stdout.contains(word), "no {word:?} in:\n{}", run.stdout);
     }
@@ -260,7 +260,8 @@ fn the_gpu_kit_runs_with_no_rust_and_no_network() {
         .env("CUDA_HOME", tools::cuda_13())
         .env("MAGMA_ARCH", "sm_90")
         .env("MAGMA_ROUTINES", "dgemm");
-    let run = run.fails(77, &["smoke exited 77, magma-sys's tests 0, and MAGMA's testers 77"]);
+    let run = run.fails(77, &["smoke exited 77, magma-sys's tests 0, magma-linalg's 0, and MAGMA's testers 77"]);
     prints(&run, &["2.9.0, linked and loaded", "645 ignored"]);
     assert!(sandbox.read("kit/results/smoke.json").contains("no-gpu"));
+    assert!(sandbox.read("kit/results/magma-linalg.txt").contains("nothing to test on: there is no GPU"));
 }

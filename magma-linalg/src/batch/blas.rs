@@ -45,7 +45,23 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
             // SAFETY: the shapes fit, and the borrows keep `self` apart from the others.
             self.queue().run(|on| unsafe {
                 let queue = on.queues[0];
-                gemm(op_a.raw(), op_b.raw(), m, n, k, alpha, a.at(0), lda, b.at(0), ldb, beta, c.at(0), ldc, count, queue);
+                gemm(
+                    op_a.raw(),
+                    op_b.raw(),
+                    m,
+                    n,
+                    k,
+                    alpha,
+                    a.at(0),
+                    lda,
+                    b.at(0),
+                    ldb,
+                    beta,
+                    c.at(0),
+                    ldc,
+                    count,
+                    queue,
+                );
             })?;
         }
         Ok(())

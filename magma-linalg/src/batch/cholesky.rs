@@ -34,7 +34,8 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
     fn potrf_at_once(&mut self) -> Result<BTreeMap<usize, usize>> {
         let (potrf, n, mut found) = (T::POTRF_BATCHED.get()?, self.first.rows() as Int, BTreeMap::new());
         for chunk in self.chunks(0) {
-            let ((a, ld), infos, count) = (self.pointers(&chunk)?, Infos::new(self.queue(), &chunk)?, chunk.len() as Int);
+            let ((a, ld), infos, count) =
+                (self.pointers(&chunk)?, Infos::new(self.queue(), &chunk)?, chunk.len() as Int);
             self.queue().require_memory(0)?;
             // SAFETY: the matrices are square, and each has its `info`.
             let call = |queue| unsafe { potrf(MagmaLower, n, a.at(0), ld, infos.as_ptr(), count, queue) };
@@ -89,8 +90,9 @@ impl<T: Scalar, S: Storage> BatchCholesky<T, S> {
             let ((n, cols), count) = (b.first.raw_shape(), chunk.len() as Int);
             b.queue().require_memory(scratch * chunk.len())?;
             // SAFETY: the shapes fit, and the factors are only read.
-            let status =
-                b.queue().run(|on| unsafe { potrs(MagmaLower, n, cols, a.at(0), lda, x.at(0), ldx, count, on.queues[0]) })?;
+            let status = b
+                .queue()
+                .run(|on| unsafe { potrs(MagmaLower, n, cols, a.at(0), lda, x.at(0), ldx, count, on.queues[0]) })?;
             outcome(T::POTRS_BATCHED.name, status)?;
         }
         require_none(&self.failures)

@@ -32,7 +32,13 @@ impl Queue {
     }
 
     /// A batch with these elements: matrix by matrix, and each column by column.
-    pub fn batch_from_slice<T: Scalar>(&self, count: usize, rows: usize, cols: usize, elements: &[T]) -> Result<Batch<T>> {
+    pub fn batch_from_slice<T: Scalar>(
+        &self,
+        count: usize,
+        rows: usize,
+        cols: usize,
+        elements: &[T],
+    ) -> Result<Batch<T>> {
         let (length, wanted) = (elements.len(), rows.checked_mul(cols).and_then(|each| each.checked_mul(count)));
         ensure_shape!(wanted == Some(length), "{length} elements do not make {count} matrices of {rows} × {cols}");
         let batch = Batch::allocate(self, count, (rows, cols), Buffer::device)?;

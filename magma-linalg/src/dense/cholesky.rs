@@ -33,8 +33,20 @@ pub(crate) fn factor<T: Scalar>(a: &mut Matrix<T, impl StorageMut>, triangle: Tr
         let Workspace { host, host_bytes, device, device_bytes } = work;
         let (nb, events, queues) = (block_size(n), on.events.as_mut_ptr(), on.queues.as_mut_ptr());
         potrf(
-            triangle.raw(), n, pointer, ld, &mut info, MagmaHybrid, nb, LEAF_ORDER, *host, host_bytes, *device,
-            device_bytes, events, queues,
+            triangle.raw(),
+            n,
+            pointer,
+            ld,
+            &mut info,
+            MagmaHybrid,
+            nb,
+            LEAF_ORDER,
+            *host,
+            host_bytes,
+            *device,
+            device_bytes,
+            events,
+            queues,
         )
     })?;
     let reported = outcome(T::POTRF.name, info)?;

@@ -42,8 +42,21 @@ pub(crate) fn factor<T: Scalar>(a: &mut Matrix<T, impl StorageMut>) -> Result<(V
         let Workspace { host, host_bytes, device, device_bytes } = work;
         let (pivots, events, queues) = (pivots.as_mut_ptr(), on.events.as_mut_ptr(), on.queues.as_mut_ptr());
         getrf(
-            m, n, pointer, ld, pivots, &mut info, MagmaHybrid, nb, LEAF_WIDTH, *host, host_bytes, *device, device_bytes,
-            events, queues,
+            m,
+            n,
+            pointer,
+            ld,
+            pivots,
+            &mut info,
+            MagmaHybrid,
+            nb,
+            LEAF_WIDTH,
+            *host,
+            host_bytes,
+            *device,
+            device_bytes,
+            events,
+            queues,
         )
     })?;
     Ok((pivots, outcome(T::GETRF.name, info)?))
@@ -125,8 +138,21 @@ impl<T: Scalar, S: Storage> Lu<T, S> {
                 let Workspace { host, host_bytes, device, device_bytes } = work;
                 let (pivots, queue) = (self.pivots.as_ptr().cast_mut(), on.queues[0]);
                 getrs(
-                    op.raw(), n, count, a, lda, pivots, b, ldb, &mut info, MagmaHybrid, *host, host_bytes, *device,
-                    device_bytes, queue,
+                    op.raw(),
+                    n,
+                    count,
+                    a,
+                    lda,
+                    pivots,
+                    b,
+                    ldb,
+                    &mut info,
+                    MagmaHybrid,
+                    *host,
+                    host_bytes,
+                    *device,
+                    device_bytes,
+                    queue,
                 )
             })?;
             outcome(T::GETRS.name, info)?;

@@ -63,7 +63,8 @@ impl<T: Scalar, S: StorageMut> Matrix<T, S> {
         let maxima = Buffer::device(self.queue(), bytes::<T::Real>(&[&[self.rows()]]))?;
         let queue = self.queue();
         // SAFETY: the matrix is square, and there is room for each row's maximum.
-        let most = queue.run(|on| unsafe { norm(MagmaMaxNorm, triangle.raw(), n, a, ld, maxima.at(0), n, on.queues[0]) })?;
+        let most =
+            queue.run(|on| unsafe { norm(MagmaMaxNorm, triangle.raw(), n, a, ld, maxima.at(0), n, on.queues[0]) })?;
         if most.into().is_finite() { Ok(()) } else { Err(Error::NotFinite) }
     }
 }

@@ -78,7 +78,9 @@ impl<E> Block<E> {
                 let [rows, cols, size, from_ld, to_ld] =
                     [from.rows, from.cols, size_of::<E>(), from.ld, to.ld].map(|number| number as Int);
                 // SAFETY: these are parts of the caller's blocks.
-                unsafe { transfer(rows, cols, size, from.pointer.cast(), from_ld, to.pointer.cast(), to_ld, on.queues[0]) }
+                unsafe {
+                    transfer(rows, cols, size, from.pointer.cast(), from_ld, to.pointer.cast(), to_ld, on.queues[0])
+                }
             };
             let copy_run = |from: *mut E, to: *mut E, length: usize| {
                 for run in steps(length, MOST_AT_ONCE) {

@@ -36,7 +36,13 @@ impl Magma {
         let (device, kept) = (stream.context().ordinal(), stream.clone());
         // SAFETY: the queue keeps the stream alive, and MAGMA makes its own handles in place of the null ones.
         Queue::new(self, device, Some(Box::new(move || kept.synchronize().map_err(failed))), |queue| unsafe {
-            magma_sys::magma_queue_create_from_cuda(device as _, stream.cu_stream().cast(), null_mut(), null_mut(), queue);
+            magma_sys::magma_queue_create_from_cuda(
+                device as _,
+                stream.cu_stream().cast(),
+                null_mut(),
+                null_mut(),
+                queue,
+            );
         })
     }
 }
@@ -185,7 +191,11 @@ unsafe fn lend<T: Scalar, R>(
 impl<T: Scalar> Matrix<T> {
     /// Lends its memory to cudarc, and then waits for the GPU. Its columns start
     /// [`leading_dimension`](Self::leading_dimension) elements apart.
-    pub fn with_cuda<R>(&mut self, stream: &Arc<CudaStream>, work: impl FnOnce(CudaViewMut<T::Real>) -> R) -> Result<R> {
+    pub fn with_cuda<R>(
+        &mut self,
+        stream: &Arc<CudaStream>,
+        work: impl FnOnce(CudaViewMut<T::Real>) -> R,
+    ) -> Result<R> {
         // SAFETY: it owns all that it spans, and is borrowed.
         unsafe { lend(self, span(self.rows(), self.cols(), self.leading_dimension())?, stream, work) }
     }
@@ -193,7 +203,11 @@ impl<T: Scalar> Matrix<T> {
 
 impl<T: Scalar> Batch<T> {
     /// Lends its memory to cudarc, and then waits for the GPU. The elements lie as [`to_vec`](Self::to_vec) gives them.
-    pub fn with_cuda<R>(&mut self, stream: &Arc<CudaStream>, work: impl FnOnce(CudaViewMut<T::Real>) -> R) -> Result<R> {
+    pub fn with_cuda<R>(
+        &mut self,
+        stream: &Arc<CudaStream>,
+        work: impl FnOnce(CudaViewMut<T::Real>) -> R,
+    ) -> Result<R> {
         // SAFETY: it owns all that it spans, and is borrowed.
         unsafe { lend(&self.first, self.count * self.stride, stream, work) }
     }

@@ -16,7 +16,9 @@ impl<T: Scalar, S: Storage> Matrix<T, S> {
     pub fn to_faer(&self) -> Result<Mat<T>> {
         let mut matrix = Mat::new();
         let bytes = Some(self.rows() * self.cols() * size_of::<T>());
-        matrix.try_reserve(self.rows(), self.cols()).map_err(|_| crate::Error::OutOfMemory { on_device: false, bytes })?;
+        matrix
+            .try_reserve(self.rows(), self.cols())
+            .map_err(|_| crate::Error::OutOfMemory { on_device: false, bytes })?;
         matrix.resize_with(self.rows(), self.cols(), |_, _| T::ZERO);
         self.download_into(&mut matrix)?;
         Ok(matrix)

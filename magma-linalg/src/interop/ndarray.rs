@@ -31,7 +31,9 @@ impl<T: Scalar, S: Storage> Batch<T, S> {
     /// A copy on the host, indexed by matrix, row and column. `upload_batch(array.outer_iter())` goes the other way.
     pub fn to_ndarray(&self) -> Result<Array3<T>> {
         let (rows, cols) = self.shape();
-        Ok(Array3::from_shape_vec((self.count(), cols, rows), self.to_vec()?).map_err(refused)?.permuted_axes([0, 2, 1]))
+        Ok(Array3::from_shape_vec((self.count(), cols, rows), self.to_vec()?)
+            .map_err(refused)?
+            .permuted_axes([0, 2, 1]))
     }
 }
 

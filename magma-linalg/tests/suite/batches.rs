@@ -41,7 +41,8 @@ fn trsm<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
         let cases: Vec<_> = (0..count(index)).map(|_| triangular_system::<T>(rng, [m, n], index, alpha)).collect();
         let all = |which: usize| cases.iter().map(|case| case[which].clone()).collect::<Vec<_>>();
         let order = if side == Side::Left { m } else { n };
-        let (mut a, mut b) = (Framed::<T>::many(gpu, rng, &all(0), (order, order))?, Framed::many(gpu, rng, &all(1), (m, n))?);
+        let (mut a, mut b) =
+            (Framed::<T>::many(gpu, rng, &all(0), (order, order))?, Framed::many(gpu, rng, &all(1), (m, n))?);
         b.batch().trsm(T::narrow(alpha), &a.batch(), op, side, triangle, diagonal)?;
         for (place, x) in all(2).iter().enumerate() {
             assert_close::<T>(&b.download(place)?, x);
@@ -67,8 +68,10 @@ fn lu<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
 
 fn lu_solves_and_inverse<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
     for (index, [n, _, cols]) in sizes(rng, 2, 30).into_iter().chain([[37, 0, 1], [35, 0, 3]]).enumerate() {
-        let (a, b) = (several(count(index), || shuffled::<T>(rng, n, n)), several(count(index), || random::<T>(rng, n, cols)));
-        let (mut stored, mut inverses) = (Framed::<T>::many(gpu, rng, &a, (n, n))?, Framed::many(gpu, rng, &a, (n, n))?);
+        let (a, b) =
+            (several(count(index), || shuffled::<T>(rng, n, n)), several(count(index), || random::<T>(rng, n, cols)));
+        let (mut stored, mut inverses) =
+            (Framed::<T>::many(gpu, rng, &a, (n, n))?, Framed::many(gpu, rng, &a, (n, n))?);
         let lu = stored.batch().lu()?;
         for op in OPS {
             let mut x = Framed::many(gpu, rng, &b, (n, cols))?;
@@ -91,7 +94,8 @@ fn cholesky<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
         let a = several(count(index), || hermitian(&dominant::<T>(rng, n, n)));
         let b = several(count(index), || random::<T>(rng, n, cols));
         let lower: Vec<_> = a.iter().map(|a| triangle_of(a, Triangle::Lower, NAN)).collect();
-        let (mut stored, mut b_stored) = (Framed::<T>::many(gpu, rng, &lower, (n, n))?, Framed::many(gpu, rng, &b, (n, cols))?);
+        let (mut stored, mut b_stored) =
+            (Framed::<T>::many(gpu, rng, &lower, (n, n))?, Framed::many(gpu, rng, &b, (n, cols))?);
         let cholesky = stored.batch().cholesky()?;
         let x = cholesky.solve(&b_stored.batch())?;
         cholesky.solve_in_place(&mut b_stored.batch())?;

@@ -18,7 +18,10 @@ impl Product {
     pub fn new<T: Number>(rng: &mut Rng, [m, n, k]: [usize; 3], ops: [Op; 2], [alpha, beta]: [Complex64; 2]) -> Self {
         let (a, b, c) = (random::<T>(rng, m, k), random::<T>(rng, k, n), random::<T>(rng, m, n));
         let expected = scaled(alpha, &(&a * &b)) + scaled(beta, &c);
-        Self { inputs: [apply(ops[0], &a), apply(ops[1], &b), if beta == ZERO { scaled(NAN, &c) } else { c }], expected }
+        Self {
+            inputs: [apply(ops[0], &a), apply(ops[1], &b), if beta == ZERO { scaled(NAN, &c) } else { c }],
+            expected,
+        }
     }
 }
 
@@ -43,7 +46,8 @@ fn gemm<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
 
 /// Each of the 24 kinds of triangular solve, as `index` counts up.
 pub fn kind(index: usize) -> (Op, Side, Triangle, Diagonal) {
-    let (side, diagonal) = ([Side::Left, Side::Right][index / 3 % 2], [Diagonal::Stored, Diagonal::Unit][index / 12 % 2]);
+    let (side, diagonal) =
+        ([Side::Left, Side::Right][index / 3 % 2], [Diagonal::Stored, Diagonal::Unit][index / 12 % 2]);
     (OPS[index % 3], side, TRIANGLES[index / 6 % 2], diagonal)
 }
 

@@ -52,8 +52,8 @@ const N: usize = 600;
 /// of an N × N matrix.
 fn cost<R>(call: impl FnOnce() -> Result<R>) -> Result<[f64; 3]> {
     // SAFETY: docs/cpu.md gives their type.
-    let [allocated, copied] =
-        ["magma_cpu_allocated_bytes", "magma_cpu_copied_bytes"].map(|name| unsafe { emulator::<extern "C" fn() -> u64>(name) });
+    let [allocated, copied] = ["magma_cpu_allocated_bytes", "magma_cpu_copied_bytes"]
+        .map(|name| unsafe { emulator::<extern "C" fn() -> u64>(name) });
     let counts = || [allocated(), copied(), HEAP_BYTES.load(Relaxed)];
     let before = counts();
     call()?;
@@ -75,7 +75,8 @@ fn calls_in_place_cost_what_magmas_own_do(gpu: &Queue, _: &mut Rng) -> Result<()
     let (mut pivots, mut numbers, mut info) = (vec![0; N], vec![0.0; N], 0);
     let mut compare = |ours: &dyn Fn(Matrix<f64>) -> Result<()>, heap, own: &mut dyn FnMut(*mut f64, &mut _) -> _| {
         let (first, mut second) = (a.copy()?, a.copy()?);
-        let (found, [allocated, copied, _]) = (cost(|| ours(first))?, cost(|| Ok(own(second.as_mut_ptr(), &mut info)))?);
+        let (found, [allocated, copied, _]) =
+            (cost(|| ours(first))?, cost(|| Ok(own(second.as_mut_ptr(), &mut info)))?);
         assert!(info == 0 && copied > 0.0);
         assert_within(found, [allocated, copied, heap]);
         Ok::<_, Error>(())
@@ -94,13 +95,30 @@ fn calls_in_place_cost_what_magmas_own_do(gpu: &Queue, _: &mut Rng) -> Result<()
         compare(&|a| a.cholesky(Triangle::Lower).map(drop), 0.0, &mut |a, info| {
             sys::magma_dpotrf_gpu(sys::MagmaLower, n, a, n, info)
         })?;
-        compare(&|a| a.qr().map(drop), 0.0, &mut |a, info| sys::magma_dgeqrf2_gpu(n, n, a, n, numbers.as_mut_ptr(), info))?;
+        compare(&|a| a.qr().map(drop), 0.0, &mut |a, info| {
+            sys::magma_dgeqrf2_gpu(n, n, a, n, numbers.as_mut_ptr(), info)
+        })?;
         // The routine's `wA` is one matrix on the host, and its `work` two.
         compare(&|a| a.self_adjoint_eigen(Triangle::Lower).map(drop), 3.0, &mut |a, info| {
             let ((copy, work), mut integers) = (host.split_at_mut(N * N), vec![0; 5 * N + 3]);
-            let (values, copy, length, work) = (numbers.as_mut_ptr(), copy.as_mut_ptr(), work.len() as _, work.as_mut_ptr());
+            let (values, copy, length, work) =
+                (numbers.as_mut_ptr(), copy.as_mut_ptr(), work.len() as _, work.as_mut_ptr());
             let (job, lower) = (sys::MagmaVec, sys::MagmaLower);
-            sys::magma_dsyevd_gpu(job, lower, n, a, n, values, copy, n, work, length, integers.as_mut_ptr(), 5 * n + 3, info)
+            sys::magma_dsyevd_gpu(
+                job,
+                lower,
+                n,
+                a,
+                n,
+                values,
+                copy,
+                n,
+                work,
+                length,
+                integers.as_mut_ptr(),
+                5 * n + 3,
+                info,
+            )
         })?;
 
         // MAGMA swaps the rows of B in a copy on the host, which it takes from C's heap and we from Rust's.
@@ -116,14 +134,44 @@ fn calls_in_place_cost_what_magmas_own_do(gpu: &Queue, _: &mut Rng) -> Result<()
         let (values, length, work, none) = (numbers.as_mut_ptr(), host.len() as _, host.as_mut_ptr(), sys::MagmaNoVec);
         let (matrix, imaginary) = (copy.as_mut_slice().as_mut_ptr(), imaginary.as_mut_ptr());
         let own = cost(|| {
-            Ok(sys::magma_dgeev(none, none, n, matrix, n, values, imaginary, null_mut(), 1, null_mut(), 1, work, length, &mut 0))
+            Ok(sys::magma_dgeev(
+                none,
+                none,
+                n,
+                matrix,
+                n,
+                values,
+                imaginary,
+                null_mut(),
+                1,
+                null_mut(),
+                1,
+                work,
+                length,
+                &mut 0,
+            ))
         })?;
         let ours = input.clone();
         assert_within(cost(|| ours.eigenvalues(gpu))?, [own[0], own[1], 0.25]);
         let mut copy = input.clone();
         let (matrix, integers) = (copy.as_mut_slice().as_mut_ptr(), integers.as_mut_ptr());
         let own = cost(|| {
-            Ok(sys::magma_dgesdd(none, n, n, matrix, n, values, null_mut(), 1, null_mut(), 1, work, length, integers, &mut 0))
+            Ok(sys::magma_dgesdd(
+                none,
+                n,
+                n,
+                matrix,
+                n,
+                values,
+                null_mut(),
+                1,
+                null_mut(),
+                1,
+                work,
+                length,
+                integers,
+                &mut 0,
+            ))
         })?;
         assert_within(cost(|| input.singular_values(gpu))?, [own[0], own[1], 0.25]);
     }

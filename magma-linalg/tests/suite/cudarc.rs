@@ -26,7 +26,8 @@ fn a_slice_is_solved_where_it_lies(gpu: &Queue, _: &mut Rng) -> Result<()> {
     let stream = stream()?;
     for gpu in [gpu.clone(), gpu.magma().queue_on(&stream)?] {
         // The matrix is [0 2; 4 0], with a row between its columns. Nothing waits for these copies but our views.
-        let (mut a, mut b) = (stream.clone_htod(&[0.0, 4.0, 9.0, 2.0, 0.0]).unwrap(), stream.clone_htod(&[6.0, 8.0]).unwrap());
+        let (mut a, mut b) =
+            (stream.clone_htod(&[0.0, 4.0, 9.0, 2.0, 0.0]).unwrap(), stream.clone_htod(&[6.0, 8.0]).unwrap());
         let address = a.device_ptr(&stream).0;
         let view = gpu.view_cuda::<f64>(a.as_view(), 2, 2, 3)?;
         assert_eq!((view.as_ptr() as u64, view.to_vec()?), (address, vec![0.0, 4.0, 2.0, 0.0]));
@@ -59,7 +60,8 @@ fn batches_and_complex_numbers(gpu: &Queue, _: &mut Rng) -> Result<()> {
 }
 
 fn our_memory_is_lent(gpu: &Queue, _: &mut Rng) -> Result<()> {
-    let (stream, mut matrix, mut batch) = (stream()?, gpu.zeros::<Complex64>(1, 2)?, gpu.batch_of_zeros::<f32>(3, 1, 1)?);
+    let (stream, mut matrix, mut batch) =
+        (stream()?, gpu.zeros::<Complex64>(1, 2)?, gpu.batch_of_zeros::<f32>(3, 1, 1)?);
     matrix.with_cuda(&stream, |mut slice| stream.memcpy_htod(&[1.0, 2.0, 3.0, 4.0], &mut slice).unwrap())?;
     assert_eq!(matrix.to_vec()?, [Complex64::new(1.0, 2.0), Complex64::new(3.0, 4.0)]);
     batch.with_cuda(&stream, |mut slice| stream.memcpy_htod(&[5.0], &mut slice.slice_mut(2..)).unwrap())?;

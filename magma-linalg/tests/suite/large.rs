@@ -18,7 +18,11 @@ crate::tests!(
 fn element<T: Number>(order: usize, salt: usize, row: usize, col: usize) -> T {
     let hash = ((row.max(col) * 7919 + row.min(col) * 104_729 + salt).pow(2) % 1009) as f64 / 1009.0 - 0.5;
     let imaginary = if row > col { hash * hash } else { -hash * hash };
-    T::narrow(if row == col { (2.0 + hash).into() } else { magma_linalg::Complex64::new(hash, imaginary) / order as f64 })
+    T::narrow(if row == col {
+        (2.0 + hash).into()
+    } else {
+        magma_linalg::Complex64::new(hash, imaginary) / order as f64
+    })
 }
 
 fn definite<T: Number>(gpu: &Queue, rng: &mut Rng, order: usize) -> Result<Matrix<T>> {

@@ -76,8 +76,12 @@ fn main() -> std::process::ExitCode {
                 }
                 match gpu.and_then(|gpu| test(&gpu, &mut Rng::with_seed(seed))) {
                     Ok(()) => Ok(Completion::Completed),
-                    Err(error @ (Error::Load(_) | Error::NoGpu(_))) if !is_required => Ok(Completion::ignored_with(error)),
-                    Err(error @ (Error::MissingRoutine(_) | Error::MissingPatch(_))) => Ok(Completion::ignored_with(error)),
+                    Err(error @ (Error::Load(_) | Error::NoGpu(_))) if !is_required => {
+                        Ok(Completion::ignored_with(error))
+                    }
+                    Err(error @ (Error::MissingRoutine(_) | Error::MissingPatch(_))) => {
+                        Ok(Completion::ignored_with(error))
+                    }
                     Err(error) => Err(error.into()),
                 }
             });

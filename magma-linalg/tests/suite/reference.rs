@@ -169,7 +169,9 @@ impl<T: Number> Framed<T> {
         let (size, start) = ([matrices.len(), rows, cols], [1, margin, margin].map(|most| rng.usize(..=most)));
         let [count, rows, cols] = [0, 1, 2].map(|axis| start[axis] + size[axis] + rng.usize(..=margin));
         let whole = gpu.batch_from_fn(count, rows, cols, |place, row, col| {
-            T::narrow(inside(start, size, [place, row, col]).map_or(NAN, |[place, row, col]| matrices[place][(row, col)]))
+            T::narrow(
+                inside(start, size, [place, row, col]).map_or(NAN, |[place, row, col]| matrices[place][(row, col)]),
+            )
         })?;
         Ok(Self { whole, start, size })
     }

@@ -19,7 +19,8 @@ fn assert_orthonormal<T: Number>(columns: &Mat) {
 fn self_adjoint_eigen<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {
     for (index, [n, _, _]) in sizes(rng, 4, 30).into_iter().enumerate() {
         let (a, triangle) = (hermitian(&random::<T>(rng, n, n)), TRIANGLES[index % 2]);
-        let expected = column(&if n == 0 { Vec::new() } else { a.self_adjoint_eigenvalues(faer::Side::Lower).unwrap() });
+        let expected =
+            column(&if n == 0 { Vec::new() } else { a.self_adjoint_eigenvalues(faer::Side::Lower).unwrap() });
         let mut stored = || Framed::<T>::new(gpu, rng, &triangle_of(&a, triangle, NAN));
         assert_close::<T>(&column(&stored()?.with(|view| view.self_adjoint_eigenvalues(triangle))?), &expected);
         stored()?.with(|view| {
