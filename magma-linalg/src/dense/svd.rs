@@ -26,7 +26,7 @@ impl<T: Scalar, S: Storage> Matrix<T, S> {
     ///
     /// ```
     /// # let gpu = magma_linalg::Magma::new()?.queue(0)?;
-    /// let svd = gpu.upload(&[[0.0_f32, 2.0], [-3.0, 0.0], [0.0, 0.0]])?.svd(magma_linalg::Vectors::Thin)?;
+    /// let svd = gpu.upload(&[[0.0_f64, 2.0], [-3.0, 0.0], [0.0, 0.0]])?.svd(magma_linalg::Vectors::Thin)?;
     /// assert_eq!((svd.u.shape(), svd.values), ((3, 2), vec![3.0, 2.0]));
     /// # Ok::<(), magma_linalg::Error>(())
     /// ```
