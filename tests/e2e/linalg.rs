@@ -140,7 +140,7 @@ for part in registry config.toml config; do [ ! -e "$home/$part" ] || ln -s "$ho
 #[test]
 fn a_crate_outside_the_checkout_builds_with_no_magma_and_finds_one_when_it_runs() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.build(&format!("{CPU} {SOLVE}"));
+    let package = sandbox.build(&format!("{CPU} {SOLVE} --static --out static"));
     let shared = installed(&sandbox, SOLVE);
     let wide = sandbox.build(&format!("{CPU} {TINY} --shared --ilp64"));
     let for_cuda = sandbox.build("--arch sm_90 --routines dgemm --shared");

@@ -1,5 +1,10 @@
 //! MAGMA's routines in each precision. They are constants, so a linked program refers only to those that it calls.
 
+#![expect(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each is the body of an `unsafe fn`, with its routine's contract"
+)]
+
 use std::ffi::c_void;
 
 use magma_sys::*;
@@ -117,7 +122,6 @@ macro_rules! routines {
 macro_rules! routine {
     ($usual:expr, ($symbol:ident as $name:literal $($rest:tt)*)) => { routine!($name, ($symbol $($rest)*)) };
     ($name:expr, ($symbol:ident via $adapter:ident)) => {
-        // SAFETY: the caller keeps the routine's contract.
         Routine { symbol: stringify!($symbol), name: $name, function: $adapter!($symbol) }
     };
     ($name:expr, ($symbol:ident)) => { routine!($name, $symbol) };
