@@ -110,10 +110,9 @@ impl Display for Error {
                 bytes.map_or(Ok(()), |bytes| write!(f, ", where {bytes} bytes were needed"))?;
                 f.write_str("; drop other matrices, or split the problem")
             }
-            Self::Singular { index } => write!(
-                f,
-                "the matrix is singular, with a zero at index {index} of its triangle's diagonal; its SVD shows its rank"
-            ),
+            Self::Singular { index } => {
+                write!(f, "the matrix is singular, as its pivot at index {index} is 0; its SVD shows its rank")
+            }
             Self::NotPositiveDefinite { index } => {
                 write!(f, "the matrix is not positive definite, as its pivot at index {index} shows; use its LU")
             }

@@ -111,7 +111,7 @@ impl Queue {
         self.magma().runtime().take_error().map(|()| result)
     }
 
-    /// Makes calls on the queue, and waits for them. Since nothing stays queued, Rust's borrows cover all that they use.
+    /// Makes calls on the queue, and waits for them. Nothing stays queued, so Rust's borrows cover all that they use.
     pub(crate) fn run<R>(&self, calls: impl FnOnce(&mut Handles) -> R) -> Result<R> {
         let mut handles = self.0.handles.lock().unwrap_or_else(PoisonError::into_inner);
         // MAGMA also uses streams of its own, which would not wait for what that one holds.

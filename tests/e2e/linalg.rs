@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use magma_build_tests::{CPU, Cmd, FAMILIES, Run, Sandbox, TINY, tools, without_gpu};
+use magma_build_tests::{CPU, Cmd, FAMILIES, Run, Sandbox, tools, without_gpu};
 
 use crate::sys::{Cargo, FAILED, prints};
 
@@ -142,7 +142,7 @@ fn a_crate_outside_the_checkout_builds_with_no_magma_and_finds_one_when_it_runs(
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&format!("{CPU} {SOLVE} --static --out static"));
     let shared = installed(&sandbox, SOLVE);
-    let wide = sandbox.build(&format!("{CPU} {TINY} --shared --ilp64"));
+    let wide = sandbox.build("--arch sm_90 --routines dgemm --shared --ilp64 --out wide");
     let for_cuda = sandbox.build("--arch sm_90 --routines dgemm --shared");
     let for_hip =
         sandbox.build(&format!("--arch gfx942 --routines dgemm --format gz --shared {}", tools::in_rocm_root()));

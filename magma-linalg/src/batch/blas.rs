@@ -69,7 +69,8 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
 
     /// [`Matrix::trsm`](crate::Matrix::trsm) for each matrix. It needs `trsm_batched`.
     ///
-    /// If some triangles are singular, the others are still solved, and [`Error::Batch`](crate::Error::Batch) says which.
+    /// If some triangles are singular, the others are still solved.
+    /// [`Error::Batch`](crate::Error::Batch) says which failed.
     pub fn trsm(
         &mut self,
         alpha: T,

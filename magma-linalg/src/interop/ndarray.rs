@@ -11,7 +11,10 @@ describe!(
     @write [S: DataMut<Elem = T>] ArrayBase<S, Ix2>, as_mut_ptr,
     |array| array.dim(), (array.strides()[0], array.strides()[1])
 );
-describe!(@write [S: DataMut<Elem = T>] ArrayBase<S, Ix1>, as_mut_ptr, |array| (array.len(), 1), (array.strides()[0], 0));
+describe!(
+    @write [S: DataMut<Elem = T>] ArrayBase<S, Ix1>, as_mut_ptr,
+    |array| (array.len(), 1), (array.strides()[0], 0)
+);
 describe!([] ArrayRef<T, Ix2>, |array| array.dim(), (array.strides()[0], array.strides()[1]));
 describe!([] ArrayRef<T, Ix1>, |array| (array.len(), 1), (array.strides()[0], 0));
 

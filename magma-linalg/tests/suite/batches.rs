@@ -7,7 +7,10 @@ use crate::blas::{Product, factors, kind, triangular_system};
 use crate::factors::{check_lu, check_qr, cholesky_factor};
 use crate::reference::*;
 
-crate::tests!(each: gemm, trsm, lu, lu_solves_and_inverse, cholesky, qr, each_failure_has_its_place, nan_stays_in_its_matrix; once: );
+crate::tests!(
+    each: gemm, trsm, lu, lu_solves_and_inverse, cholesky, qr, each_failure_has_its_place, nan_stays_in_its_matrix;
+    once:
+);
 
 /// The number of matrices for a test's case. It is 0 once, for a shape that is not empty.
 fn count(index: usize) -> usize {

@@ -5,7 +5,10 @@ use magma_linalg::{Complex64, Diagonal, Error, HostMatrix, Op, Queue, Result, Si
 
 use crate::reference::failure;
 
-crate::tests!(each: ; once: shapes_that_do_not_fit, batches_that_do_not_fit, sizes_past_the_integers, huge_empty_matrices_cost_nothing);
+crate::tests!(
+    each: ;
+    once: shapes_that_do_not_fit, batches_that_do_not_fit, sizes_past_the_integers, huge_empty_matrices_cost_nothing
+);
 
 #[track_caller]
 fn misfit<R>(result: Result<R>, words: &str) -> Result<()> {

@@ -5,7 +5,10 @@ use magma_linalg::{Complex64, Error, HostMatrix, Op, Queue, Result, Scalar, Tria
 
 use crate::reference::*;
 
-crate::tests!(each: self_adjoint_eigen, eigen, svd, what_is_not_finite_is_refused, extreme_scales_keep_their_values; once: );
+crate::tests!(
+    each: self_adjoint_eigen, eigen, svd, what_is_not_finite_is_refused, extreme_scales_keep_their_values;
+    once:
+);
 
 pub fn times_diagonal<V: Scalar>(a: &Mat, values: &[V]) -> Mat {
     Mat::from_fn(a.nrows(), values.len(), |row, col| a[(row, col)] * widen(values[col]))

@@ -7,7 +7,8 @@ use crate::reference::*;
 
 crate::tests!(
     each: round_trips, batch_round_trips;
-    once: tiles_cover_a_large_matrix, halves_are_written_apart, threads_share_factors_and_queues, a_matrix_keeps_its_library
+    once: tiles_cover_a_large_matrix, halves_are_written_apart, threads_share_factors_and_queues,
+        a_matrix_keeps_its_library
 );
 
 fn round_trips<T: Number>(gpu: &Queue, rng: &mut Rng) -> Result<()> {

@@ -122,8 +122,8 @@ fn with_dependencies(file: &Path, folders: &[PathBuf], mode: c_int) -> Result<Ma
             }
             _ if name.is_some() => {
                 return Err(format!(
-                    "{complaint}; set CUDA_HOME or ROCM_PATH to the toolkit that this MAGMA was built with, or add that \
-                     library's folder to LD_LIBRARY_PATH"
+                    "{complaint}; set CUDA_HOME or ROCM_PATH to the toolkit that this MAGMA was built with, or add \
+                     that library's folder to LD_LIBRARY_PATH"
                 ));
             }
             _ => return Err(format!("{complaint}; check the package with `magma-build smoke`")),
