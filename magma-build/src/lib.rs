@@ -45,7 +45,7 @@ pub use ops::builder::Builder;
 pub use ops::built::{Built, Outcome};
 pub use ops::doctor::Finding;
 pub use ops::install::{Install, Installed};
-pub use ops::plan::Plan;
+pub use ops::plan::{GenericOffer, Plan};
 pub use ops::rebuild::Comparison;
 pub use ops::smoke::{CaseReport, CaseStatus, SmokeGpu, SmokeOptions, SmokeOutcome, SmokeReport, smoke_worker};
 pub use ops::test::{TestCase, TestOptions, TestReport, TestStatus};

@@ -1,6 +1,6 @@
 //! `plan`'s estimates.
 
-use magma_build_tests::{Platform, Sandbox};
+use magma_build_tests::{PYTORCH_GFX, Platform, Sandbox};
 
 fn sizes_are_estimated_within_30_percent(platform: Platform) {
     let sandbox = Sandbox::shared();
@@ -18,3 +18,22 @@ fn sizes_are_estimated_within_30_percent(platform: Platform) {
 }
 
 magma_build_tests::on_both_platforms!(sizes_are_estimated_within_30_percent);
+
+#[test]
+fn generic_targets_are_offered_with_their_saving_and_never_chosen() {
+    let sandbox = Sandbox::empty();
+    let plan =
+        |archs: &str, more: &str| sandbox.magma_build(&format!("plan --toolkit 7.2 --arch '{archs}' {more}")).ok();
+    let own = &plan(PYTORCH_GFX, "--json").json()[0];
+    assert_eq!(own["archs"].as_array().unwrap().len(), 14);
+    let offered = "gfx908 gfx90a gfx1030 gfx9-generic gfx11-generic gfx12-generic gfx9-4-generic";
+    assert_eq!(own["generic"]["archs"], serde_json::json!(offered.split(' ').collect::<Vec<_>>()));
+    assert!(plan(PYTORCH_GFX, "").stdout.contains(&format!("--arch '{offered}' covers the same GPUs")));
+
+    let taken = &plan(offered, "--json").json()[0];
+    assert_eq!(taken["estimate"], own["generic"]["estimate"]);
+    for key in ["cpu_seconds", "package_bytes"] {
+        assert!(taken["estimate"][key].as_u64().unwrap() < own["estimate"][key].as_u64().unwrap(), "{key}");
+    }
+    assert!(taken["generic"].is_null() && !plan(offered, "").stdout.contains("or, generic"));
+}

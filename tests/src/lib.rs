@@ -18,6 +18,10 @@ pub use stand_in::without_gpu;
 /// The least that has a kernel: one small kernel file, and the host files of every subset.
 pub const TINY: &str = "--routines dlacpy";
 
+/// The 14 processors that PyTorch builds for.
+pub const PYTORCH_GFX: &str =
+    "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
+
 /// The flags for a package whose kernels run on the CPU emulator.
 pub const CPU: &str = "--toolkit 13.0 --arch cpu";
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::compile::routines;
 use crate::estimate::cold_build::{self, Estimate};
 use crate::spec::data::{GPUS, MAGMA};
-use crate::spec::{Target, Version, rules};
+use crate::spec::{Target, Version, generic, rules};
 use crate::support::cache::Cache;
 use crate::support::runner::Runner;
 use crate::support::text;
@@ -50,6 +50,26 @@ pub struct Plan {
     /// The share of the compilers' estimated time, from 0 to 1, whose steps are in the bucket, if one was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub share_in_remote: Option<f64>,
+    /// A shorter list of architectures for the same GPUs, where AMD's generic targets give one.
+    pub generic: Option<GenericOffer>,
+}
+
+/// A list with generic targets in place of their processors. It is never chosen for the user, since the code differs.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct GenericOffer {
+    /// What to pass as the architectures.
+    pub archs: Vec<Arch>,
+    /// What that would take with nothing cached.
+    pub estimate: Estimate,
+}
+
+impl GenericOffer {
+    fn of(target: &Target, toolkit: Version, cache: &Cache) -> Option<Self> {
+        let mut other = target.clone();
+        other.recipe.archs = generic::cover(target.archs(), toolkit)?;
+        Some(Self { estimate: cold_build::estimate(&other, toolkit, cache), archs: other.recipe.archs })
+    }
 }
 
 impl Builder {
@@ -137,6 +157,7 @@ impl Plan {
             container: target.container.clone(),
             estimate,
             share_in_remote: None,
+            generic: GenericOffer::of(target, toolkit, cache),
         })
     }
 }

@@ -96,6 +96,7 @@ pub(crate) struct Hip {
     #[serde(flatten)]
     limits: Limits,
     pub compressed_from: Version,
+    pub generic_from: Version,
     archs: Vec<String>,
     /// The processors that have each feature.
     pub features: BTreeMap<String, Vec<String>>,

@@ -6,6 +6,7 @@ mod backend;
 mod config;
 pub(crate) mod data;
 mod environment;
+pub(crate) mod generic;
 mod name;
 mod options;
 mod patch;

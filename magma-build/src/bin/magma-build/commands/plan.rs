@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use magma_build::{Builder, Result};
+use magma_build::{Builder, Estimate, GenericOffer, Result};
 
 use crate::bucket::SurveyOptions;
 use crate::options::BuildOptions;
@@ -60,6 +60,16 @@ fn describe(plan: &magma_build::Plan) -> String {
         ("cold build", format!("{} files, about {cpu} of CPU{basis}", estimate.files)),
         ("in the bucket", plan.share_in_remote.map(in_bucket).unwrap_or_default()),
         ("space", format!("{memory} of memory a job, {disk} of disk, a package of {package}")),
+        ("or, generic", plan.generic.as_ref().map(|offer| describe_offer(offer, estimate)).unwrap_or_default()),
     ]);
     format!("{}: {}\n{fields}", plan.target, plan.path.display())
+}
+
+fn describe_offer(offer: &GenericOffer, own: &Estimate) -> String {
+    let cpu = output::duration(Duration::from_secs(own.cpu_seconds.saturating_sub(offer.estimate.cpu_seconds)));
+    let package = output::size(own.package_bytes.saturating_sub(offer.estimate.package_bytes));
+    format!(
+        "--arch '{}' covers the same GPUs with other machine code, and saves about {cpu} of CPU and {package}",
+        output::list(&offer.archs)
+    )
 }
