@@ -29,10 +29,15 @@ pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
 }
 
 /// The kinds of a kernel file's steps, for an estimate that is made with no tools.
-pub(crate) fn kernel_step_kinds(backend: Backend, archs: &[Arch], has_launch_bounds: bool) -> Vec<StepKind> {
+pub(crate) fn kernel_step_kinds(
+    backend: Backend,
+    archs: &[Arch],
+    has_launch_bounds: bool,
+    hip_seconds: f64,
+) -> Vec<StepKind> {
     match backend {
         Backend::Cuda => cuda::kinds(archs, has_launch_bounds),
-        Backend::Hip => hip::kinds(archs),
+        Backend::Hip => hip::kinds(archs, hip_seconds),
         Backend::Cpu => cpu::kinds(),
     }
 }

@@ -1,19 +1,28 @@
 //! The steps from a HIP kernel file to its object.
 //!
-//! Each architecture's code is compiled by itself, and the last step bundles it all into a host
-//! object that knows nothing of the list.
+//! Each architecture's code is compiled by itself, or from IR that a family shares. The last step bundles it all
+//! into a host object that knows nothing of the list.
+
+use std::collections::BTreeMap;
 
 use super::pass::Pass;
-use super::unit::Unit;
+use super::unit::{SharedIr, Unit};
 use crate::spec::Arch;
+use crate::spec::data::GPUS;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
 use crate::support::text;
 use crate::toolchain::hip::{ANY_ARCH, arch_flags};
 use crate::toolchain::{PLACEHOLDER, Toolchain};
 
+/// For a file that compiles faster, the checks cost more than a shared run of the optimiser saves.
+pub(super) const SHARED_FROM_SECONDS: f64 = 2.0;
+
+/// The back end's choices depend on the order of each value's uses. The checks have given the warnings.
+pub(super) const TO_OPTIMISED_IR: &[&str] = &["-S", "-emit-llvm", "-Xclang", "-emit-llvm-uselists", "-w"];
+
 /// A name for files: Ninja and CMake would need a colon escaped.
-fn file_part(arch: &Arch) -> String {
+pub(super) fn file_part(arch: &Arch) -> String {
     arch.to_string().replace(':', "_")
 }
 
@@ -21,40 +30,93 @@ fn code_file(unit: &Unit, arch: &Arch) -> String {
     unit.output(&format!("{}.hsaco", file_part(arch)))
 }
 
-/// The device side for each architecture, and the host side.
-pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
-    let pass = |name: String, kind, selects: Vec<String>, more: Vec<String>, output| Pass {
+fn ir_file(unit: &Unit, arch: &Arch) -> String {
+    unit.output(&format!("{}.ll", file_part(arch)))
+}
+
+/// The groups of two or more of `archs` that the optimiser treats alike. It heeds no mode, such as `xnack`.
+pub(super) fn families(archs: &[Arch]) -> Vec<Vec<&Arch>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (arch, processor) in archs.iter().filter_map(|arch| Some((arch, &arch.amd()?.processor))) {
+        let family = GPUS.hip.families.iter().find(|family| family.contains(processor));
+        groups.entry(family.map_or(processor, |family| &family[0])).or_default().push(arch);
+    }
+    groups.into_values().filter(|group| group.len() > 1).collect()
+}
+
+fn pass(toolchain: &Toolchain, unit: &Unit, name: String, kind: StepKind, selects: Vec<String>) -> Pass {
+    Pass {
+        output: unit.output(&format!("{name}.{}", if kind == StepKind::HipHost { "o" } else { "hsaco" })),
         name,
         kind,
         driver: toolchain.device_compiler(),
         flags: words![..toolchain.device_flags(&unit.source, unit.is_sparse), ..selects],
         // Both sides must agree on this id, which would otherwise be a hash of the path and the flags.
-        own_flags: words![format!("-cuid={}", unit.source), ..more],
-        output,
-    };
-    let device = |arch: &Arch| {
-        let selects = words![..arch_flags(arch), "--cuda-device-only", "--no-gpu-bundle-output"];
-        pass(file_part(arch), StepKind::HipDevice, selects, Vec::new(), code_file(unit, arch))
-    };
-    let placeholder = words!["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER];
-    let host = pass(
-        "host".into(),
-        StepKind::HipHost,
-        // A flag for the device side alone is of no use here, and that is no news.
-        words![ANY_ARCH, "--cuda-host-only", "-Wno-unused-command-line-argument"],
-        placeholder,
-        unit.output("host.o"),
-    );
-    toolchain.target.archs().iter().map(device).chain([host]).collect()
+        own_flags: words![format!("-cuid={}", unit.source)],
+    }
+}
+
+pub(super) fn device(toolchain: &Toolchain, unit: &Unit, arch: &Arch) -> Pass {
+    let selects = words![..arch_flags(arch), "--cuda-device-only", "--no-gpu-bundle-output"];
+    pass(toolchain, unit, file_part(arch), StepKind::HipDevice, selects)
+}
+
+fn host(toolchain: &Toolchain, unit: &Unit) -> Pass {
+    // A flag for the device side alone is of no use here, and that is no news.
+    let selects = words![ANY_ARCH, "--cuda-host-only", "-Wno-unused-command-line-argument"];
+    let placeholder = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER];
+    pass(toolchain, unit, "host".into(), StepKind::HipHost, selects).with(&placeholder, unit.output("host.o"))
+}
+
+/// The device side for each architecture, and the host side.
+pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
+    toolchain.target.archs().iter().map(|arch| device(toolchain, unit, arch)).chain([host(toolchain, unit)]).collect()
+}
+
+/// The step that makes an architecture's code in one run of the compiler.
+pub(super) fn plain(toolchain: &Toolchain, unit: &Unit, arch: &Arch) -> Step {
+    device(toolchain, unit, arch).step(toolchain, unit).1
 }
 
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-    let compile = passes(toolchain, unit).into_iter().flat_map(|pass| pass.steps(toolchain, unit));
-    compile.chain([assemble(toolchain, unit)]).collect()
+    let mut steps = Vec::new();
+    for arch in toolchain.target.archs() {
+        let Some(shared) = unit.shortcuts.shared_ir.get(arch) else {
+            steps.extend(device(toolchain, unit, arch).steps(toolchain, unit));
+            continue;
+        };
+        if shared.first == *arch {
+            let pass = device(toolchain, unit, arch).with(TO_OPTIMISED_IR, ir_file(unit, arch));
+            let (header, step) = pass.step(toolchain, unit);
+            steps.extend(header);
+            steps.push(Step { kind: StepKind::HipOptimise, action: format!("optimise for {arch}"), ..step });
+        }
+        steps.push(back_end(toolchain, unit, arch, shared));
+    }
+    steps.extend(host(toolchain, unit).steps(toolchain, unit));
+    steps.push(assemble(toolchain, unit));
+    steps
 }
 
-pub(super) fn kinds(archs: &[Arch]) -> Vec<StepKind> {
-    archs.iter().map(|_| StepKind::HipDevice).chain([StepKind::HipHost, StepKind::Bundle]).collect()
+/// It is recorded as the plain step too, so that its code stays cached whatever else is in the list.
+fn back_end(toolchain: &Toolchain, unit: &Unit, arch: &Arch, shared: &SharedIr) -> Step {
+    let (ir, code) = (ir_file(unit, &shared.first), code_file(unit, arch));
+    let warn = (!shared.warnings.is_empty()).then(|| words!["printf", "%s", shared.warnings]);
+    let commands = warn.into_iter().chain(shared.back_end.commands(&ir, &shared.edits, &code));
+    let script = commands.fold(Script::default(), |script, command| script.then(&command));
+    let step = unit.step(StepKind::HipBackEnd, format!("{arch}, back end"), script).needing([ir]).making(code);
+    Step { equivalent: Some(Box::new(plain(toolchain, unit, arch))), read_before: shared.files.clone(), ..step }
+}
+
+/// `seconds` is what a plain run is expected to take.
+pub(super) fn kinds(archs: &[Arch], seconds: f64) -> Vec<StepKind> {
+    let families = if seconds >= SHARED_FROM_SECONDS { families(archs) } else { Vec::new() };
+    let sharing = families.concat().len();
+    let mut kinds = vec![StepKind::HipDevice; archs.len() - sharing];
+    kinds.extend(families.iter().map(|_| StepKind::HipOptimise));
+    kinds.extend([StepKind::Evidence, StepKind::HipBackEnd].repeat(sharing));
+    kinds.extend([StepKind::HipHost, StepKind::Bundle]);
+    kinds
 }
 
 fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {

@@ -6,6 +6,7 @@ mod cpu;
 mod cuda;
 mod fortran;
 mod hip;
+mod hip_back_end;
 pub(crate) mod index;
 mod licenses;
 mod link;
@@ -41,7 +42,7 @@ pub(crate) struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn start(toolchain: &'a Toolchain<'a>, ninja: &'a Ninja<'a>) -> Result<Self> {
-        let (sources, prover) = (Sources::list(toolchain, ninja)?, Prover::new(toolchain, ninja.folder())?);
+        let (sources, prover) = (Sources::list(toolchain, ninja)?, Prover::new(toolchain, ninja)?);
         Ok(Self { toolchain, ninja, sources, prover })
     }
 

@@ -29,6 +29,11 @@ impl Pass {
         Self { name: "host".into(), kind: StepKind::Host, driver, flags, own_flags, output: unit.object() }
     }
 
+    /// The same pass with more flags for this file.
+    pub fn with(self, flags: &[&str], output: String) -> Self {
+        Self { own_flags: words![..self.own_flags, ..flags], output, ..self }
+    }
+
     pub fn role(&self) -> Role {
         if matches!(self.kind, StepKind::Host | StepKind::Runtime) { Role::Host } else { Role::Device }
     }
@@ -48,7 +53,7 @@ impl Pass {
     }
 
     /// The flags that make it write what it read to `depfile`. hipcc drops `-MD` when it compiles one device side.
-    fn report_to(&self, depfile: &str) -> Vec<String> {
+    pub fn report_to(&self, depfile: &str) -> Vec<String> {
         match self.is_hip() {
             false => words!["-MD", "-MT", "files", "-MF", depfile],
             true => words![
@@ -93,6 +98,12 @@ impl Pass {
     }
 
     pub fn steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
+        let (header, step) = self.step(toolchain, unit);
+        header.into_iter().chain([step]).collect()
+    }
+
+    /// The step that precompiles its header, if it takes one, and its own.
+    pub fn step(&self, toolchain: &Toolchain, unit: &Unit) -> (Option<Step>, Step) {
         let depfile = format!("{}.d", self.output);
         let precompiled = unit.shortcuts.precompiled.get(&self.id());
         let (header, include) = precompiled.map(|(prelude, _)| self.precompile(*prelude)).unzip();
@@ -111,6 +122,6 @@ impl Pass {
         let step = unit.step(self.kind, &self.name, script).reporting(&depfile).making(self.output.clone());
         let step = step.needing(header.iter().flat_map(|header| header.outputs.clone()));
         let evidence = precompiled.map(|(_, digest)| digest.clone()).unwrap_or_default();
-        header.into_iter().chain([Step { evidence, ..step }]).collect()
+        (header, Step { evidence, ..step })
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::hip_back_end::BackEnd;
 use super::prelude::Prelude;
 use crate::inputs::Role;
-use crate::spec::CudaArch;
+use crate::spec::{Arch, CudaArch};
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::Script;
 
@@ -28,8 +29,23 @@ pub(crate) struct Shortcuts {
     pub lean_flags: Vec<String>,
     /// The architectures whose machine code is made from the PTX of their family's first.
     pub shared_front_end: BTreeSet<CudaArch>,
+    /// The AMD architectures whose code is made from optimised IR that several of them share.
+    pub shared_ir: BTreeMap<Arch, SharedIr>,
     /// Its host code reads the list of architectures, which only a single nvcc run for all of them gives it.
     pub needs_one_run: bool,
+}
+
+/// How one architecture's code is made from shared IR.
+#[derive(Debug, Clone)]
+pub(crate) struct SharedIr {
+    /// The architecture that the optimiser runs for, which may be this one.
+    pub first: Arch,
+    /// The sed commands that put this architecture's attributes in place of the first's.
+    pub edits: Vec<String>,
+    pub back_end: BackEnd,
+    /// What this architecture's own front-end run read, and what it printed.
+    pub files: BTreeSet<String>,
+    pub warnings: String,
 }
 
 impl Unit {

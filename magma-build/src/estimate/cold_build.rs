@@ -3,10 +3,9 @@
 use serde::Serialize;
 
 use super::calibration::Calibration;
-use super::costs::{self, HEADER_SECONDS, HOST_SECONDS, LEAST_JOB_BYTES};
+use super::costs::{self, HEADER_SECONDS, HOST_SECONDS, KernelCost, LEAST_JOB_BYTES};
 use super::order::OPEN_FILES_PER_JOB;
 use crate::compile::index::INDEX;
-use crate::compile::kernel_step_kinds;
 use crate::compile::routines;
 use crate::source::TREE_BYTES;
 use crate::spec::data::GPUS;
@@ -56,10 +55,10 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let (recipe, backend, files) = (&target.recipe, target.backend(), files(target));
     let (limits, archs) = (GPUS.limits(backend), recipe.archs.len() as f64);
     let kernels: Vec<_> = files.iter().filter_map(|file| costs::kernel(file)).collect();
-    let kinds = |has_launch_bounds| kernel_step_kinds(backend, &recipe.archs, has_launch_bounds).into_iter();
-    let steps = || kernels.iter().flat_map(|cost| kinds(cost.has_launch_bounds()).map(move |kind| (cost, kind)));
+    let kinds = |cost: &KernelCost| cost.kinds(backend, &recipe.archs).into_iter();
+    let steps = || kernels.iter().flat_map(|cost| kinds(cost).map(move |kind| (cost, kind)));
     let host_files = (files.len() - kernels.len()) as f64;
-    let headers = 1.0 + kinds(false).filter(|kind| kind.has_own_header()).count() as f64;
+    let headers = 1.0 + kinds(&costs::TYPICAL).filter(|kind| kind.has_own_header()).count() as f64;
 
     let of_kernels: f64 = steps().map(|(cost, kind)| cost.seconds(kind)).sum();
     let seconds = FIXED_SECONDS + headers * HEADER_SECONDS + host_files * HOST_SECONDS + of_kernels;
@@ -72,8 +71,7 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
     let library = host + device * growth;
     let libraries = f64::from(u8::from(recipe.static_library) + u8::from(recipe.shared));
 
-    let intermediates =
-        kernels.iter().map(|cost| kinds(cost.has_launch_bounds()).map(|kind| cost.intermediate_bytes(kind)).sum());
+    let intermediates = kernels.iter().map(|cost| kinds(cost).map(|kind| cost.intermediate_bytes(kind)).sum());
     let disk = disk_bytes(target, library, headers * limits.header_bytes, intermediates.collect());
     let memory = steps().map(|(cost, kind)| cost.memory_bytes(kind)).fold(LEAST_JOB_BYTES, f64::max);
     Estimate {

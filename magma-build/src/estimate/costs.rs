@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::compile::index;
-use crate::spec::Backend;
+use crate::compile::{index, kernel_step_kinds};
+use crate::spec::{Arch, Backend};
 use crate::steps::step::{Step, StepKind};
 
 /// A kernel file's processor seconds and sizes, for one architecture.
@@ -28,7 +28,8 @@ pub(crate) struct Sizes {
 
 const SMALL: Sizes = Sizes { host: 1e4, device: 1e4 };
 /// For a file that was never measured: a small one, as most are.
-const TYPICAL: KernelCost = KernelCost { front_end: 1.0, machine_code: 0.2, hip_device: 0.7, cuda: SMALL, hip: SMALL };
+pub(crate) const TYPICAL: KernelCost =
+    KernelCost { front_end: 1.0, machine_code: 0.2, hip_device: 0.7, cuda: SMALL, hip: SMALL };
 
 static KERNELS: LazyLock<HashMap<&str, KernelCost>> = LazyLock::new(|| {
     let row = |row: &'static str| {
@@ -72,6 +73,8 @@ impl KernelCost {
                 self.front_end * front_ends as f64 + self.machine_code * archs as f64
             }
             StepKind::HipDevice => self.hip_device,
+            StepKind::HipOptimise => 0.26 * self.hip_device,
+            StepKind::HipBackEnd => 0.76 * self.hip_device,
             StepKind::HipHost => 0.3,
             StepKind::Emulated => 0.18 + 0.13 * self.front_end,
             StepKind::Bundle => 0.03,
@@ -83,7 +86,7 @@ impl KernelCost {
         LEAST_JOB_BYTES.max(match kind {
             StepKind::MachineCode => 30e6 + 15e6 * self.machine_code,
             StepKind::FrontEnd | StepKind::Ptx => 150e6 + 3e6 * self.front_end,
-            StepKind::HipDevice => 150e6 + 3.5e6 * self.hip_device,
+            StepKind::HipDevice | StepKind::HipOptimise | StepKind::HipBackEnd => 150e6 + 3.5e6 * self.hip_device,
             _ => 0.0,
         })
     }
@@ -93,13 +96,19 @@ impl KernelCost {
         match kind {
             StepKind::FrontEnd | StepKind::Ptx => 30.0 * self.cuda.device,
             StepKind::MachineCode => 10.0 * self.cuda.device,
-            StepKind::HipDevice => 8.0 * self.hip.device,
+            StepKind::HipDevice | StepKind::HipBackEnd => 8.0 * self.hip.device,
+            StepKind::HipOptimise => 0.6e6 * self.hip_device,
             _ => 0.0,
         }
     }
 
+    /// The steps that the file is expected to take.
+    pub fn kinds(&self, backend: Backend, archs: &[Arch]) -> Vec<StepKind> {
+        kernel_step_kinds(backend, archs, self.has_launch_bounds(), self.hip_device)
+    }
+
     /// A guess, for want of the source: most of the long files have launch bounds.
-    pub fn has_launch_bounds(&self) -> bool {
+    fn has_launch_bounds(&self) -> bool {
         self.front_end >= 6.0
     }
 

@@ -37,7 +37,7 @@ impl<'a> Progress<'a> {
             steps: (0, steps.len()),
             cost: (0.0, steps.iter().map(costs::seconds).sum()),
             cpu: Duration::ZERO,
-            is_shown: steps.iter().any(|step| step.kind != StepKind::Evidence),
+            is_shown: steps.iter().any(|step| !matches!(step.kind, StepKind::Evidence | StepKind::Header)),
         };
         progress.report();
         progress

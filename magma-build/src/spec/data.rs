@@ -97,6 +97,7 @@ pub(crate) struct Hip {
     limits: Limits,
     pub compressed_from: Version,
     pub generic_from: Version,
+    pub families: Vec<Vec<String>>,
     archs: Vec<String>,
     /// The processors that have each feature.
     pub features: BTreeMap<String, Vec<String>>,

@@ -108,6 +108,12 @@ impl<'a, 'o> Graph<'a, 'o> {
         Ok(chains.iter().map(|chain| self.made(chain)).collect())
     }
 
+    /// Whether each of these steps, which need no other's output, has a record.
+    pub fn are_cached(&mut self, steps: &[Step]) -> Result<Vec<bool>> {
+        self.look_up(&[steps.to_vec()])?;
+        Ok(steps.iter().map(|step| self.runs.contains_key(&step.outputs[0])).collect())
+    }
+
     /// The share of the chains' estimated time that has a record.
     #[cfg(feature = "s3")]
     pub fn share_cached(&mut self, chains: &[Vec<Step>]) -> Result<f64> {
@@ -206,7 +212,8 @@ impl<'a, 'o> Graph<'a, 'o> {
         let is_made_here = |file: &String| {
             step.inputs.contains(file) || ["obj/", "stage/", "tmp/"].iter().any(|folder| file.starts_with(folder))
         };
-        let reported: Vec<_> = reported.into_iter().filter(|file| !is_made_here(file)).collect();
+        let mut reported: Vec<_> = reported.into_iter().filter(|file| !is_made_here(file)).collect();
+        reported.extend(step.read_before.iter().cloned());
         let reads = self.observer.reads(step.role, &step.file, &reported, started)?;
         step.finish.iter().try_for_each(|finish| finish(step, self.folder))?;
         let observed = self.observer.observe(step.role, &reads)?.digest();

@@ -1,5 +1,6 @@
 //! A step: a few commands whose outputs depend only on their text, the tools and the files that they read.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::Result;
@@ -24,7 +25,11 @@ pub(crate) enum StepKind {
     WholeKernel(usize, usize),
     /// A HIP kernel file to one architecture's code.
     HipDevice,
-    /// The same to its host object.
+    /// The first part of that, to optimised IR.
+    HipOptimise,
+    /// The second part, from that IR.
+    HipBackEnd,
+    /// A HIP kernel file to its host object.
     HipHost,
     /// A translated kernel file to an object for the CPU.
     Emulated,
@@ -65,6 +70,8 @@ pub(crate) struct Step {
     pub outputs: Vec<String>,
     /// Where the script leaves the list of what it read. A step without one reads only its `inputs`.
     pub depfile: Option<String>,
+    /// Files that are recorded as read although a check read them, since the `equivalent` step would read them.
+    pub read_before: BTreeSet<String>,
     /// The digest of the files that it reads through a precompiled header, which its own list leaves out.
     pub evidence: String,
     pub finish: Option<Finish>,
@@ -75,8 +82,8 @@ pub(crate) struct Step {
 impl Step {
     pub fn new(kind: StepKind, role: Role, file: &str, action: impl ToString, script: Script) -> Self {
         let (file, action, script) = (file.to_owned(), action.to_string(), script.0);
-        let (inputs, outputs, depfile, evidence, finish, equivalent) = Default::default();
-        Self { kind, role, file, action, script, inputs, outputs, depfile, evidence, finish, equivalent }
+        let (inputs, outputs, depfile, read_before, evidence, finish, equivalent) = Default::default();
+        Self { kind, role, file, action, script, inputs, outputs, depfile, read_before, evidence, finish, equivalent }
     }
 
     pub fn reporting(self, depfile: &str) -> Self {

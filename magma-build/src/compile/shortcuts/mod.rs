@@ -5,6 +5,8 @@ mod declarations;
 mod difference;
 mod front_end;
 mod lean;
+mod llvm_ir;
+mod optimiser;
 mod precompiled;
 mod source_text;
 
@@ -17,10 +19,15 @@ use super::unit::{Shortcuts, Unit};
 use crate::Result;
 use crate::spec::Backend;
 use crate::steps::graph::Graph;
+use crate::steps::ninja::Ninja;
 use crate::toolchain::Toolchain;
 use lean::Lean;
+use optimiser::Optimiser;
 use precompiled::Precompiled;
 use source_text::SourceTexts;
+
+/// Each check leaves megabytes of text until this process has read them, so only so many run at a time.
+const CHECKS_PER_ROUND: usize = 96;
 
 pub(super) struct Prover<'a> {
     toolchain: &'a Toolchain<'a>,
@@ -28,13 +35,16 @@ pub(super) struct Prover<'a> {
     texts: SourceTexts<'a>,
     precompiled: Precompiled,
     lean: Lean,
+    optimiser: Optimiser<'a>,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(toolchain: &'a Toolchain<'a>, folder: &'a Path) -> Result<Self> {
+    pub fn new(toolchain: &'a Toolchain<'a>, ninja: &'a Ninja<'a>) -> Result<Self> {
+        let folder = ninja.folder();
         Prelude::write_all(folder)?;
         let texts = SourceTexts::new(folder, toolchain.include_folders(false));
-        Ok(Self { toolchain, folder, texts, precompiled: Precompiled::default(), lean: Lean::default() })
+        let optimiser = Optimiser::new(toolchain, folder, ninja.schedule());
+        Ok(Self { toolchain, folder, texts, precompiled: Precompiled::default(), lean: Lean::default(), optimiser })
     }
 
     fn is_cuda_kernel(&self, unit: &Unit) -> bool {
@@ -52,6 +62,7 @@ impl<'a> Prover<'a> {
         }
         self.precompiled.choose(others, self.toolchain, self.folder, graph)?;
         self.lean.choose(for_nvcc, self.toolchain, &mut self.texts, graph)?;
+        self.optimiser.choose(units, graph)?;
         let kernels = units.iter_mut().filter(|unit| self.is_cuda_kernel(unit)).collect();
         front_end::choose(kernels, self.toolchain, self.folder, graph)
     }
