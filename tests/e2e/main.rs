@@ -21,6 +21,7 @@ mod linking;
 mod manual;
 mod matrix;
 mod mended;
+mod optimiser;
 mod options;
 mod output;
 mod packages;

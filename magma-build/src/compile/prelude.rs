@@ -23,7 +23,8 @@ pub(crate) struct Prelude {
 
 const ALL: [Prelude; 3] = [
     Prelude::PLAIN,
-    Prelude { name: "cuda", runtime: Some("cuda.h") },
+    // A file named cuda.h would include itself.
+    Prelude { name: "with-cuda", runtime: Some("cuda.h") },
     Prelude { name: "hip", runtime: Some("hip/hip_runtime.h") },
 ];
 
