@@ -92,6 +92,11 @@ fn a_rocm_family_shares_the_optimiser_where_the_ir_is_the_same() {
     let without_flag = compare_with_hipcc(&sandbox, &tools::rocm_root(), &package, "gfx1101", "");
     assert_eq!(without_flag, [format!("{LONG} gfx1101 different")]);
 
+    // From the cache no check runs, and the package must not show that.
+    let first = sandbox.sha256(&package);
+    std::fs::remove_file(&package).unwrap();
+    assert_eq!(build(&sandbox, &flags(archs, warns)).1, [""; 0]);
+    assert_eq!(sandbox.sha256(&package), first);
     // The code serves any other list, with its warnings.
     let alone = sandbox.magma_build(&format!("build {} --timings=trace.json", flags("gfx1101", warns))).ok();
     assert!(alone.stderr.contains("said for gfx1101"), "{}", alone.stderr);

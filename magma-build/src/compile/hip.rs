@@ -58,7 +58,9 @@ fn pass(toolchain: &Toolchain, unit: &Unit, name: String, kind: StepKind, select
 
 pub(super) fn device(toolchain: &Toolchain, unit: &Unit, arch: &Arch) -> Pass {
     let selects = words![..arch_flags(arch), "--cuda-device-only", "--no-gpu-bundle-output"];
-    pass(toolchain, unit, file_part(arch), StepKind::HipDevice, selects)
+    let pass = pass(toolchain, unit, file_part(arch), StepKind::HipDevice, selects);
+    // MAGMA asks to unroll many loops that cannot be, and each gives a warning. The user's own flags come later.
+    Pass { flags: words!["-Wno-pass-failed", ..pass.flags], ..pass }
 }
 
 fn host(toolchain: &Toolchain, unit: &Unit) -> Pass {
