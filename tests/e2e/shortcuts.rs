@@ -67,6 +67,16 @@ fn headers_are_left_out_only_of_a_file_that_cannot_tell() {
 }
 
 #[test]
+fn headers_are_left_out_of_a_file_that_includes_cuda_h_first() {
+    let sandbox = Sandbox::shared();
+    sandbox.patch("first.patch", "magmablas/dlacpy.cu", |text| format!("#include <cuda.h>\n{text}"));
+    let package = sandbox.build(&format!("{} --patch first.patch", Platform::Cuda.tiny()));
+    let log = format!("logs-v2/cuda-{}.log", &sandbox.manifest(&package).declared_inputs.unwrap()[..12]);
+    let log = sandbox.read(sandbox.cache.join(log));
+    assert!(log.rsplit_once("dlacpy.cu (compute_90)").unwrap().1.lines().nth(2).unwrap().contains("-Ilean"));
+}
+
+#[test]
 fn a_header_that_only_the_compiler_finds_has_the_last_word() {
     let sandbox = Sandbox::shared();
     let asks = "+#ifdef CUBLAS_VER_MAJOR\n+const char* magma_asked() { return \"has cublas\"; }\n+#endif\n";
