@@ -80,11 +80,9 @@ fn a_rocm_family_shares_the_optimiser_where_the_ir_is_the_same() {
     let (sandbox, archs) = (Sandbox::cold(), "gfx1100 gfx1101 gfx1151");
     // PyTorch's flag.
     let flag = "--gpu-max-threads-per-block=256";
-    let flags = |archs: &str, header: &str| {
-        format!("{} --arch '{archs}' --device-flag={flag} {}", tools::in_rocm_root(), small_case(&sandbox, header))
-    };
-    let warns = "#warning said for gfx1101";
-    let (package, actions) = build(&sandbox, &flags(archs, warns));
+    let patched = small_case(&sandbox, "#warning said for gfx1101");
+    let flags = |archs: &str| format!("{} --arch '{archs}' --device-flag={flag} {patched}", tools::in_rocm_root());
+    let (package, actions) = build(&sandbox, &flags(archs));
     assert_eq!(actions, ["gfx1100, back end", "gfx1101, back end", "gfx1151", "optimise for gfx1100"]);
     let same: Vec<_> = archs.split(' ').map(|arch| format!("{LONG} {arch} same")).collect();
     assert_eq!(compare_with_hipcc(&sandbox, &tools::rocm_root(), &package, archs, flag), same);
@@ -95,14 +93,15 @@ fn a_rocm_family_shares_the_optimiser_where_the_ir_is_the_same() {
     // From the cache no check runs, and the package must not show that.
     let first = sandbox.sha256(&package);
     std::fs::remove_file(&package).unwrap();
-    assert_eq!(build(&sandbox, &flags(archs, warns)).1, [""; 0]);
+    assert_eq!(build(&sandbox, &flags(archs)).1, [""; 0]);
     assert_eq!(sandbox.sha256(&package), first);
     // The code serves any other list, with its warnings.
-    let alone = sandbox.magma_build(&format!("build {} --timings=trace.json", flags("gfx1101", warns))).ok();
+    let alone = sandbox.magma_build(&format!("build {} --timings=trace.json", flags("gfx1101"))).ok();
     assert!(alone.stderr.contains("said for gfx1101"), "{}", alone.stderr);
     assert!(sandbox.trace().iter().all(|step| !step["args"]["action"].as_str().unwrap().starts_with("gfx")));
     // The shared run never read this header.
-    assert_eq!(build(&sandbox, &flags(archs, "__global__ void added() {}")).1, ["gfx1101"]);
+    small_case(&sandbox, "__global__ void added() {}");
+    assert_eq!(build(&sandbox, &flags(archs)).1, ["gfx1101"]);
 }
 
 #[test]

@@ -5,7 +5,6 @@
 
 use std::path::Path;
 
-use super::CHECKS_PER_ROUND;
 use super::declarations::{self, Declaration};
 use super::difference::affected_names;
 use crate::Result;
@@ -16,6 +15,9 @@ use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
 use crate::toolchain::Toolchain;
+
+/// Each check leaves megabytes of text until this process has read them, so only so many run at a time.
+const CHECKS_PER_ROUND: usize = 96;
 
 const SAME: &str = "same";
 const SAME_WITH_LAUNCH_BOUNDS: &str = "same, with launch bounds";

@@ -26,9 +26,6 @@ use optimiser::Optimiser;
 use precompiled::Precompiled;
 use source_text::SourceTexts;
 
-/// Each check leaves megabytes of text until this process has read them, so only so many run at a time.
-const CHECKS_PER_ROUND: usize = 96;
-
 pub(super) struct Prover<'a> {
     toolchain: &'a Toolchain<'a>,
     folder: &'a Path,

@@ -8,7 +8,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::CHECKS_PER_ROUND;
 use super::llvm_ir::Fingerprint;
 use crate::Result;
 use crate::compile::hip;
@@ -21,6 +20,9 @@ use crate::steps::step::{Step, StepKind};
 use crate::support::files;
 use crate::support::shell::{Script, words};
 use crate::toolchain::Toolchain;
+
+/// Each check leaves megabytes of IR until this process has read them, so only so many run at a time.
+const GROUPS_PER_ROUND: usize = 48;
 
 const TRIAL: &str = "prelude/optimiser.hip";
 
@@ -52,7 +54,7 @@ impl<'a> Optimiser<'a> {
         let back_ends = self.back_ends.take().map_or_else(|| self.tried_back_ends(graph), Ok)?;
         groups.iter_mut().for_each(|(_, archs)| archs.retain(|arch| back_ends.contains_key(*arch)));
         groups.retain(|(_, archs)| archs.len() > 1);
-        for round in groups.chunks(CHECKS_PER_ROUND / 2) {
+        for round in groups.chunks(GROUPS_PER_ROUND) {
             let questions = round.iter().flat_map(|(unit, archs)| archs.iter().map(|arch| (&units[*unit], *arch)));
             let checks: Vec<_> = questions.map(|(unit, arch)| self.check(unit, arch)).collect();
             let mut answers = graph.make(&checks)?.into_iter().zip(&checks).map(|(made, check)| {
