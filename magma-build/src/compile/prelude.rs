@@ -105,7 +105,7 @@ mod tests {
         let name =
             |before: &str| Prelude::of(format!("{before}#include \"magma_internal.h\"\r\n").as_bytes()).map(|p| p.name);
         assert_eq!(name("\u{feff}/* a ** b */\r\n// c\n"), Some("plain"));
-        assert_eq!(name("#include <cuda.h>  // for CUDA_VERSION\n"), Some("cuda"));
+        assert_eq!(name("#include <cuda.h>  // for CUDA_VERSION\n"), Some("with-cuda"));
         for before in
             ["#define X\n", "// continued \\\n", "/* a *\\\n/ int x; /* b */\n", "// a\rint x;\n", "#include <x.h>\n"]
         {
