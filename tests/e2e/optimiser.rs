@@ -53,7 +53,7 @@ fn compare_with_hipcc(sandbox: &Sandbox, root: &Path, package: &Path, archs: &st
     let here = sandbox.path("");
     let in_root = sandbox.command("bwrap").arg("--ro-bind").arg(root).words("/ --proc /proc --dev /dev --tmpfs /tmp");
     let shell = in_root.arg("--bind").arg(&here).words("/tmp/here --chdir /tmp/here bash -euo pipefail -c");
-    let printed = shell.arg(COMPARE).env("archs", archs).env("flags", flags).ok().stdout;
+    let printed = shell.arg(COMPARE).env("TMPDIR", "/tmp").env("archs", archs).env("flags", flags).ok().stdout;
     printed.lines().map(str::to_owned).collect()
 }
 
