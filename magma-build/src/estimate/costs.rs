@@ -73,8 +73,8 @@ impl KernelCost {
                 self.front_end * front_ends as f64 + self.machine_code * archs as f64
             }
             StepKind::HipDevice => self.hip_device,
-            StepKind::HipOptimise => 0.26 * self.hip_device,
-            StepKind::HipBackEnd => 0.76 * self.hip_device,
+            StepKind::HipOptimise => 0.31 * self.hip_device,
+            StepKind::HipBackEnd => 0.69 * self.hip_device,
             StepKind::HipHost => 0.3,
             StepKind::Emulated => 0.18 + 0.13 * self.front_end,
             StepKind::Bundle => 0.03,
