@@ -22,6 +22,7 @@ mod linking;
 mod manual;
 mod matrix;
 mod mended;
+mod optimiser;
 mod options;
 mod output;
 mod packages;
