@@ -41,7 +41,8 @@ ar t p/lib/libmagma.a | sort | uniq -c | while read -r copies member; do
             "$bundler" -unbundle -type=o -input=bundle -targets="hipv4-amdgcn-amd-amdhsa--$arch" -output=ours
             hipcc -x hip -std=c++14 -fPIC -O3 -w -DNDEBUG -DADD_ -Ip/include -Isrc/control -Isrc/magmablas_hip $flags \
                 --offload-arch="$arch" --cuda-device-only --no-gpu-bundle-output -cuid="$file" -c "$file" -o plain
-            if cmp -s ours plain; then echo "$stem $arch same"; else echo "$stem $arch different"; fi
+            ours=$(sha256sum <ours)
+            if [ "$ours" = "$(sha256sum <plain)" ]; then echo "$stem $arch same"; else echo "$stem $arch different"; fi
         done
     done
 done"#;
