@@ -47,9 +47,10 @@ pub use ops::doctor::Finding;
 pub use ops::install::{Install, Installed};
 pub use ops::plan::{GenericOffer, Plan};
 pub use ops::rebuild::Comparison;
+pub use ops::routines::Routine;
 pub use ops::smoke::{CaseReport, CaseStatus, SmokeGpu, SmokeOptions, SmokeOutcome, SmokeReport, smoke_worker};
 pub use ops::test::{TestCase, TestOptions, TestReport, TestStatus};
-pub use package::{FileRecord, Library, Manifest, Package};
+pub use package::{Difference, DifferenceKind, FileRecord, Library, Manifest, Package};
 pub use publish::{BuiltImage, Image};
 #[cfg(feature = "s3")]
 pub use publish::{Remote, UploadOutcome, Uploaded};

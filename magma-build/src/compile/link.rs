@@ -110,6 +110,8 @@ impl Part {
             "-pthread",
             ..recipe.openmp.then_some("-fopenmp"),
             ..&recipe.link_flags,
+            // Last, since the audit would refuse what a packager's usual flags may turn off.
+            "-Wl,-z,relro,-z,now,-z,noexecstack",
         ];
         let (command, depfile) = (Script::quote(&command), format!("obj/{file}.d"));
         // Before binutils 2.35 the linker only has a trace, which leaves out the scripts that other scripts include.

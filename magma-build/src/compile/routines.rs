@@ -46,14 +46,18 @@ pub(crate) fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<S
     readings.into_iter().map(existing).find(|symbols| !symbols.is_empty())
 }
 
-pub(super) fn unknown(name: &str) -> Error {
-    let short = || INDEX.symbols().filter_map(|symbol| PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix)));
+/// The index's symbols without their prefixes.
+pub(crate) fn short_names() -> impl Iterator<Item = &'static str> {
+    INDEX.symbols().filter_map(|symbol| PREFIXES.iter().find_map(|prefix| symbol.strip_prefix(prefix)))
+}
+
+pub(crate) fn unknown(name: &str) -> Error {
     let in_all_precisions =
         |family: &&str| PREFIXES.iter().any(|prefix| INDEX.definer(&format!("{prefix}d{family}")).is_some());
-    let families = short().filter_map(|name| name.strip_prefix('s')).filter(in_all_precisions);
+    let families = short_names().filter_map(|name| name.strip_prefix('s')).filter(in_all_precisions);
     let hint = match name.starts_with("magma") {
         true => text::did_you_mean(name, INDEX.symbols()),
-        false => text::did_you_mean(name, short().chain(families).chain(ROUTINES.sets.keys().map(String::as_str))),
+        false => text::did_you_mean(name, short_names().chain(families).chain(ROUTINES.sets.keys().map(String::as_str))),
     };
     Error::usage(format!("MAGMA has no routine `{name}`")).with_hint(hint)
 }

@@ -12,6 +12,7 @@ pub(crate) mod plan;
 #[cfg(feature = "s3")]
 mod plan_remote;
 pub(crate) mod rebuild;
+pub(crate) mod routines;
 pub(crate) mod smoke;
 pub(crate) mod test;
 #[cfg(feature = "s3")]

@@ -98,6 +98,8 @@ impl<'a> Job<'a> {
         {
             receipt.warnings.iter().for_each(|warning| events.warn(warning));
             package::write_checksum_file(&self.plan.path, &receipt.sha256)?;
+            let inputs = self.inputs.with(receipt.external);
+            package::provenance::write_if_missing(&self.plan.path, &receipt.sha256, &inputs, &self.toolchain.runner)?;
             return Ok(self.finished(Outcome::UpToDate, Some(receipt.manifest)));
         }
         let receipt = self.make(&store, bucket)?;

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::compile::routines;
 use crate::estimate::cold_build::{self, Estimate};
+use crate::source;
 use crate::spec::data::{GPUS, MAGMA};
 use crate::spec::{Target, Version, generic, rules};
 use crate::support::cache::Cache;
@@ -77,12 +78,28 @@ impl Builder {
     pub fn plan(&self, targets: &[Target]) -> Result<Vec<Plan>> {
         let plan = |target: &Target| {
             let plan = Plan::without_building(target, &self.cache, &self.cancel);
+            let plan = plan.and_then(|plan| self.check_routines(target).map(|()| plan));
             plan.map_err(|error| if targets.len() > 1 { error.at(format!("target `{}`", target.name)) } else { error })
         };
         let plans = targets.iter().map(plan).collect::<Result<Vec<_>>>()?;
         check_distinct(&plans)?;
         Ok(plans)
     }
+
+    /// The index speaks only for the dense library of one release. Any other source is read, if it is here.
+    fn check_routines(&self, target: &Target) -> Result<()> {
+        let Some(names) = &target.recipe.routines else { return Ok(()) };
+        if is_indexed_release(target) && routines::resolve_by_index(names).is_ok() {
+            return Ok(());
+        }
+        // A source that cannot be read is the build's to report.
+        let Ok(Some(mentioned)) = source::mentions::names(target, &self.cache, &self.cancel) else { return Ok(()) };
+        routines::resolve(names, &|symbol| mentioned.contains(symbol)).map(drop)
+    }
+}
+
+fn is_indexed_release(target: &Target) -> bool {
+    rules::is_pinned_release(target) && target.recipe.magma_version == MAGMA.default
 }
 
 impl Plan {
@@ -131,8 +148,7 @@ impl Plan {
     fn for_toolkit(target: &Target, toolkit: Version, cache: &Cache) -> Result<Self> {
         rules::check(target, Some(toolkit))?;
         let recipe = &target.recipe;
-        let is_indexed_source = rules::is_pinned_release(target)
-            && recipe.magma_version == MAGMA.default
+        let is_indexed_source = is_indexed_release(target)
             && !recipe.sparse
             && target.patches.iter().all(|patch| patch.automatic);
         if let Some(names) = recipe.routines.as_ref().filter(|_| is_indexed_source) {

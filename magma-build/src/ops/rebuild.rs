@@ -1,14 +1,12 @@
 //! Building a package again from its own recipe, and comparing.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
 use crate::ops::pipeline::Job;
 use crate::package::recipe;
 use crate::support::cache::Store;
 use crate::support::text;
-use crate::{Builder, Config, Error, ErrorKind, Manifest, Options, Package, Result};
+use crate::{Builder, Config, Error, ErrorKind, Options, Package, Result};
 
 /// How a package compares with a new build of its recipe.
 #[derive(Debug, Clone, Serialize)]
@@ -20,7 +18,7 @@ pub struct Comparison {
     pub original_sha256: String,
     /// The new build's.
     pub rebuilt_sha256: String,
-    /// The tools and the files that differ, a line each.
+    /// What [`Package::diff`] finds, a line each.
     pub differences: Vec<String>,
 }
 
@@ -56,20 +54,7 @@ impl Builder {
             })
         })?;
         let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
-        let differences = differences(package.manifest(), rebuilt.manifest());
+        let differences = package.diff_in(&rebuilt, scratch.path(), &self.cancel)?.iter().map(ToString::to_string).collect();
         Ok(Comparison { identical: original_sha256 == rebuilt_sha256, original_sha256, rebuilt_sha256, differences })
     }
-}
-
-fn differences(original: &Manifest, rebuilt: &Manifest) -> Vec<String> {
-    let tools = original.tools.iter().filter(|(name, version)| rebuilt.tools.get(*name) != Some(version));
-    let now = |name| rebuilt.tools.get(name).map_or("unused", String::as_str);
-    let tools = tools.map(|(name, version)| format!("{name} was {version}, and is {}", now(name)));
-    let paths: BTreeSet<_> = original.files.keys().chain(rebuilt.files.keys()).collect();
-    let files = paths.into_iter().filter(|path| original.files.get(*path) != rebuilt.files.get(*path));
-    let mut lines: Vec<_> = tools.chain(files.map(|path| format!("{path} differs"))).collect();
-    if lines.is_empty() && original != rebuilt {
-        lines.push(format!("only {} differs", Manifest::PATH));
-    }
-    lines
 }

@@ -1,7 +1,7 @@
 //! The tarball: the same files give the same bytes, with any number of threads.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::Manifest;
@@ -62,6 +62,18 @@ fn tar<W: Write>(stage: &Path, mut paths: Vec<PathBuf>, into: W, epoch: u64, can
         builder.append_data(&mut header, path, io::BufReader::with_capacity(1 << 16, cancel.guard(file)))?;
     }
     builder.into_inner()
+}
+
+/// One small file of a package, if it has it.
+pub(super) fn read_file(package: &Path, name: &str, cancel: &Cancel) -> Result<Option<Vec<u8>>> {
+    let mut bytes = None;
+    tarball::read(package, ErrorKind::Audit, cancel, |entry| {
+        if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(name)) {
+            data.take(Manifest::MAX_BYTES).read_to_end(bytes.insert(Vec::new()))?;
+        }
+        Ok(bytes.is_none())
+    })?;
+    Ok(bytes)
 }
 
 /// Format 1 has files and folders only, and each file once.

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Library, Manifest, leaks, linkage};
+use super::{Library, Manifest, leaks, linkage, pkg_config, sbom};
 use crate::platform::Platform;
 use crate::platform::binary::{self, Object, Symbols};
-use crate::support::{digest, files, text};
+use crate::support::{digest, files, tarball, text};
 use crate::{Arch, Error, Result};
 
 const REQUIRED: &[&str] = &[
@@ -22,12 +22,35 @@ const REQUIRED: &[&str] = &[
 const TOP_FOLDERS: [&str; 3] = ["include", "lib", "info"];
 const MOST_PROBLEMS_SHOWN: usize = 10;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    /// A folder with nothing else in it.
+    Alone,
+    /// One that may hold other packages' files, and where `install` has set the toolkit's folder.
+    Prefix,
+}
+
+fn files_to_audit(root: &Path, manifest: &Manifest, place: Place) -> Result<BTreeSet<String>> {
+    if place == Place::Alone {
+        return Ok(files::list_all(root)?.iter().map(|path| path.display().to_string()).collect());
+    }
+    // Linkers would take a stray shared library in place of the package's archive.
+    let names = manifest.files.keys().map(String::as_str).chain(["lib/libmagma.so"]);
+    let is_there = |name: &&str| tarball::confined(Path::new(name)).is_some_and(|path| root.join(path).is_file());
+    Ok(names.filter(is_there).map(str::to_owned).collect())
+}
+
 /// `build_paths` are known only where the package is made; elsewhere they are told by their shape.
-pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) -> Result<()> {
-    let found: BTreeSet<_> = files::list_all(root)?.iter().map(|path| path.display().to_string()).collect();
+pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String], place: Place) -> Result<()> {
+    let found = files_to_audit(root, manifest, place)?;
     let mut problems = layout(&found, manifest);
     let of_file = |file: &String| {
         let path = root.join(file);
+        if place == Place::Prefix && file == pkg_config::PATH {
+            let sha256 = digest::of_bytes(pkg_config::as_packed(&String::from_utf8_lossy(&fs_err::read(path)?)));
+            let differs = manifest.files.get(file).is_some_and(|record| record.sha256 != sha256);
+            return Ok(Vec::from_iter(differs.then(|| format!("{file} does not have the SHA-256 that the manifest gives"))));
+        }
         let mut problems =
             Vec::from_iter(leaks::find(&path, file, build_paths)?.map(|leak| format!("holds the build path {leak}")));
         if let Some(record) = manifest.files.get(file)
@@ -66,6 +89,7 @@ pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String]) ->
 fn layout(found: &BTreeSet<String>, manifest: &Manifest) -> Vec<String> {
     let libraries = || manifest.libraries.iter().map(|library| library.path.as_str());
     let required = REQUIRED.iter().copied().chain(manifest.fortran.then_some("include/magma.mod"));
+    let required = required.chain(manifest.hardened.then_some(sbom::PATH));
     let expected: BTreeSet<_> = manifest.files.keys().map(String::as_str).chain(libraries()).chain(required).collect();
     let mut problems: Vec<_> =
         expected.iter().filter(|file| !found.contains(**file)).map(|file| format!("{file} is missing")).collect();
@@ -90,6 +114,10 @@ fn library(path: &Path, library: &Library, manifest: &Manifest) -> Vec<String> {
     let (mut problems, mut device_objects) = (Vec::new(), 0);
     let outcome = binary::objects(path, |found| {
         device_objects += found.device_code.len();
+        if manifest.hardened && library.path.ends_with(".so") {
+            problems.extend((!found.full_relro).then(|| "lacks full RELRO".to_owned()));
+            problems.extend(found.executable_stack.then(|| "needs an executable stack".to_owned()));
+        }
         let member = if found.member.is_empty() { String::new() } else { format!("({}) ", found.member) };
         problems.extend(object(&found, manifest).into_iter().map(|problem| format!("{member}{problem}")));
     });

@@ -7,11 +7,12 @@ use crate::support::digest;
 use crate::support::files::{self, Partial};
 use crate::{Error, Result};
 
+pub(super) const ENDING: &str = ".sha256";
 const MAX_CHECKSUM_FILE_BYTES: u64 = 1_000_000;
 
 pub(super) fn checksum_path(package: &Path) -> PathBuf {
     let mut path = package.as_os_str().to_owned();
-    path.push(".sha256");
+    path.push(ENDING);
     path.into()
 }
 
@@ -45,8 +46,9 @@ pub(crate) fn write_checksum_file(package: &Path, sha256: &str) -> Result<()> {
 pub(crate) fn commit_with_checksum(mut tarball: Partial, sha256: &str) -> Result<()> {
     let destination = tarball.destination().to_owned();
     tarball.writer().as_file().sync_all()?;
-    // No moment may pair the new tarball with the old checksum.
+    // No moment may pair the new tarball with the old checksum or statement.
     let _ = std::fs::remove_file(checksum_path(&destination));
+    let _ = std::fs::remove_file(super::provenance::path(&destination));
     tarball.commit()?;
     write_checksum_file(&destination, sha256)
 }

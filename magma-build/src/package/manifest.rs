@@ -58,6 +58,9 @@ pub struct Manifest {
     pub embedded: BTreeMap<String, String>,
     /// The shared libraries that must be found when a program runs.
     pub runtime_libraries: Vec<String>,
+    /// Whether its shared libraries have full RELRO and a stack that is not executable. Release 0.1.0's need not.
+    #[serde(default)]
+    pub hardened: bool,
     /// The newest symbol version that it needs of each of `GLIBC`, `GLIBCXX` and `CXXABI`.
     pub requires: BTreeMap<String, String>,
     /// Every file but the manifest, by its path.

@@ -5,13 +5,18 @@ mod audit;
 mod checksum;
 mod consumer_files;
 mod contents;
+mod diff;
 pub(crate) mod foreign;
+mod installed;
 mod leaks;
 mod linkage;
 mod manifest;
 mod pack;
+pub(crate) mod pkg_config;
 mod prefix;
+pub(crate) mod provenance;
 pub(crate) mod recipe;
+mod sbom;
 mod stage;
 
 use std::io::Read;
@@ -22,13 +27,13 @@ pub(crate) use checksum::checksum_line;
 use checksum::checksum_path;
 pub(crate) use checksum::{commit_with_checksum, read_checksum_file, write_checksum_file};
 pub(crate) use contents::Contents;
+pub use diff::{Difference, DifferenceKind};
 pub use manifest::{FileRecord, Library, Manifest};
 pub(crate) use pack::pack;
 pub(crate) use prefix::Staging;
 
-use crate::support::tarball::{self, Content};
-use crate::support::{digest, text};
-use crate::{Arch, Backend, Cancel, Error, ErrorKind, Result};
+use crate::support::{digest, tarball, text};
+use crate::{Arch, Backend, Cancel, Error, Result};
 
 /// A package on disk.
 ///
@@ -60,13 +65,7 @@ impl Package {
     /// Nothing for a sound tarball that has no manifest.
     pub(crate) fn with_manifest(path: &Path, cancel: &Cancel) -> Result<Option<Self>> {
         refuse_other_kinds(path)?;
-        let mut json = None;
-        tarball::read(path, ErrorKind::Audit, cancel, |entry| {
-            if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(Manifest::PATH)) {
-                data.take(Manifest::MAX_BYTES).read_to_end(json.insert(Vec::new()))?;
-            }
-            Ok(json.is_none())
-        })?;
+        let json = archive::read_file(path, Manifest::PATH, cancel)?;
         let manifest = json.map(|json| Manifest::parse(&json)).transpose().map_err(|error| error.at(path.display()))?;
         Ok(manifest.map(|manifest| Self { path: path.to_owned(), manifest }))
     }
@@ -79,6 +78,18 @@ impl Package {
     /// What it says of itself.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// `info/recipe/recipe.json`: the options, source and patches that it was built from.
+    pub fn recipe(&self) -> Result<serde_json::Value> {
+        recipe::parse(&archive::read_file(&self.path, recipe::PATH, &Cancel::new())?.unwrap_or_default())
+    }
+
+    /// The package that `path` is the checksum or the provenance of, by its name.
+    pub fn described_by(path: &Path) -> Option<PathBuf> {
+        use std::os::unix::ffi::OsStrExt;
+        let without = |ending: &&str| path.as_os_str().as_bytes().strip_suffix(ending.as_bytes());
+        [checksum::ENDING, provenance::ENDING].iter().find_map(without).map(|bytes| std::ffi::OsStr::from_bytes(bytes).into())
     }
 
     /// The SHA-256 of the tarball.
@@ -122,7 +133,7 @@ impl Package {
         crate::support::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
         fs_err::create_dir_all(folder)?;
         archive::extract(&self.path, &self.manifest, folder, cancel)?;
-        audit::audit(folder, &self.manifest, build_paths).map_err(|error| error.at(&self.manifest.name))
+        audit::audit(folder, &self.manifest, build_paths, audit::Place::Alone).map_err(|error| error.at(&self.manifest.name))
     }
 }
 
@@ -134,6 +145,7 @@ pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
     let (what, hint) = match path.extension().unwrap_or_default() {
         _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
         _ if path.is_dir() => ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2"),
+        _ if Package::described_by(path).is_some() => ("a file about a package", "give the package itself"),
         _ if !is_zip => return Ok(()),
         end if end == "conda" => (
             "a conda package",

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Contents, Manifest, Package, archive, commit_with_checksum, stage};
+use super::{Contents, Manifest, Package, archive, commit_with_checksum, provenance, stage};
 use crate::Result;
 use crate::support::context::Context;
-use crate::support::digest;
+use crate::support::{digest, text};
 use crate::support::files::{self, Partial};
 
 /// Stages, packs and audits; only then does the tarball get its name. Returns its manifest and SHA-256.
@@ -33,8 +33,23 @@ pub(crate) fn pack(
 
     let sha256 = package.sha256()?;
     if digest::of_file(destination).is_ok_and(|earlier| earlier != sha256) {
-        context.events.warn(format!("replacing {}, which was built from other inputs", destination.display()));
+        context.events.warn(replacing(destination, &package.manifest));
     }
     commit_with_checksum(partial, &sha256)?;
+    provenance::write(destination, &sha256, contents.inputs, &contents.toolchain.runner)?;
     Ok((package.manifest, sha256))
+}
+
+/// A name does not tell a static package from a shared one, so the loss of either is said in so many words.
+fn replacing(destination: &Path, new: &Manifest) -> String {
+    let earlier = Package::open(destination).map(|earlier| earlier.manifest.libraries).unwrap_or_default();
+    let lost: Vec<_> = earlier.iter().map(|library| &library.path).filter(|path| !new.files.contains_key(*path)).collect();
+    let mut message = format!("replacing {}, which was built from other inputs", destination.display());
+    if !lost.is_empty() {
+        message += &format!(
+            ". It had {}, which the new one lacks: pass --static --shared for both, or give each its own --name or --out",
+            text::join(lost, " and ")
+        );
+    }
+    message
 }

@@ -10,6 +10,7 @@ use crate::support::{digest, files, tarball};
 use crate::{Error, Result};
 
 const FOLDER: &str = "info/recipe";
+pub(super) const PATH: &str = "info/recipe/recipe.json";
 const INPUTS: &str = "inputs.json";
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +31,19 @@ fn numbered(position: usize, name: &str) -> String {
     format!("{:02}-{name}", position + 1)
 }
 
+/// Where the patch at this place in the list lies in a package.
+pub(super) fn patch_path(position: usize, name: &str) -> String {
+    format!("{FOLDER}/patches/{}", numbered(position, name))
+}
+
+pub(super) fn as_json(root: &Path) -> Result<serde_json::Value> {
+    parse(&fs_err::read(root.join(PATH))?)
+}
+
+pub(super) fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| unreadable(error.to_string()).caused_by(error))
+}
+
 pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let (inputs, folder) = (contents.inputs, stage.join(FOLDER));
     let mut patches = Vec::new();
@@ -46,7 +60,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
         patches,
     };
     files::write_json(&folder.join(INPUTS), inputs)?;
-    files::write_json(&folder.join("recipe.json"), &stored)
+    files::write_json(&stage.join(PATH), &stored)
 }
 
 /// The files from outside the source that an unpacked package was built from. Release 0.1.0 did not record them.
@@ -62,8 +76,7 @@ pub(crate) fn external_inputs(root: &Path) -> Option<crate::inputs::External> {
 
 impl Stored {
     fn read(root: &Path) -> Result<Self> {
-        serde_json::from_slice(&fs_err::read(root.join(FOLDER).join("recipe.json"))?)
-            .map_err(|error| unreadable(error.to_string()).caused_by(error))
+        parse(&fs_err::read(root.join(PATH))?)
     }
 
     /// Gives `target` the source and the patches. A source that it names itself is kept.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::manifest::{FileRecord, Library, Manifest};
-use super::{Contents, consumer_files, recipe};
+use super::{Contents, consumer_files, recipe, sbom};
 use crate::Result;
 use crate::support::{digest, files};
 
@@ -23,12 +23,13 @@ pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     }
     consumer_files::write(contents, stage)?;
     recipe::write(contents, stage)?;
+    sbom::write(contents, stage)?;
     let manifest = manifest(contents, stage)?;
     files::write_json(&stage.join(Manifest::PATH), &manifest)?;
     Ok(manifest)
 }
 
-fn license_path(archive: &str) -> String {
+pub(super) fn license_path(archive: &str) -> String {
     format!("info/licenses/{}/LICENSE", archive.trim_end_matches(".a"))
 }
 
@@ -82,6 +83,7 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         link_libraries: [libraries.searched.as_slice(), &libraries.of_compiler].concat(),
         embedded: libraries.embedded.keys().map(|archive| (archive.clone(), license_path(archive))).collect(),
         runtime_libraries: libraries.loaded.iter().cloned().collect(),
+        hardened: true,
         requires: newest_versions(&libraries.versions),
         files: files::list(stage)?.into_par_iter().map(record).collect::<Result<_>>()?,
     })

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{debian, git};
 use crate::spec::data::MAGMA;
 use crate::spec::{Source, Target, Version};
-use crate::support::cache::Area;
+use crate::support::cache::{Area, Cache};
 use crate::support::context::Context;
 use crate::support::files::{self, Partial};
 use crate::support::{digest, http};
@@ -60,6 +60,17 @@ pub(crate) fn fetch(target: &Target, context: &Context) -> Result<Origin> {
             cached(&archives, &folder, context)?.map_or_else(|| download_any(&archives, &folder, target, context), Ok)
         }
     }
+}
+
+/// The source's folder or archive, if it needs no download. It is not checked.
+pub(super) fn at_hand(target: &Target, cache: &Cache) -> Option<PathBuf> {
+    let folder = cache.area(Area::Sources);
+    let places = match &target.source {
+        Source::Path(path) => vec![path.clone()],
+        Source::Git { commit, .. } => vec![folder.join(git::archive_name(commit))],
+        _ => archives(target).into_iter().filter_map(|archive| Some(folder.join(archive.sha256?))).collect(),
+    };
+    places.into_iter().find(|place| place.exists())
 }
 
 fn local(path: &Path, target: &Target) -> Result<Origin> {

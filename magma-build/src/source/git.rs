@@ -9,8 +9,12 @@ use crate::support::runner::Tool;
 use crate::support::{digest, http};
 use crate::{Error, ErrorKind, Event, Result};
 
+pub(super) fn archive_name(commit: &str) -> String {
+    format!("git-{commit}")
+}
+
 pub(super) fn fetch(url: &str, commit: &str, context: &Context) -> Result<PathBuf> {
-    let name = format!("git-{commit}");
+    let name = archive_name(commit);
     let archive = context.cache.area(Area::Sources).join(&name);
     let _only_downloader = context.cache.lock(&name)?.exclusive(&context.cancel)?;
     let checksum = archive.with_extension("sha256");

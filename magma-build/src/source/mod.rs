@@ -3,6 +3,7 @@
 mod debian;
 mod fetch;
 mod git;
+pub(crate) mod mentions;
 mod patch;
 mod series;
 mod translate;

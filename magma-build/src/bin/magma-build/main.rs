@@ -5,6 +5,7 @@ mod commands;
 mod junit;
 mod options;
 mod output;
+mod packages;
 mod progress;
 mod timings;
 

@@ -1,7 +1,5 @@
 //! What an installed package needs of this machine.
 
-use std::path::Path;
-
 use crate::spec::Version;
 use crate::support::runner::{Runner, Tool};
 use crate::toolchain::{Provider, Runtime};
@@ -33,36 +31,4 @@ pub(super) fn check(manifest: &Manifest, builder: &Builder) -> Result<Option<Pro
         ));
     }
     Ok(provider)
-}
-
-/// Points `magma.pc` at the toolkit, since such a file cannot search. Those of release 0.1.0 stay as they are.
-pub(super) fn configure_pkg_config(prefix: &Path, provider: &Provider) -> Result<()> {
-    let path = prefix.join("lib/pkgconfig/magma.pc");
-    let text = fs_err::read_to_string(&path)?;
-    let folders: Vec<_> = provider.folders.iter().map(|folder| escaped(folder)).collect();
-    let line = |line: &str| match line.split_once('=') {
-        Some(("toolkit", _)) => format!("toolkit={}\n", escaped(&provider.root)),
-        Some(("toolkit_libs", _)) => {
-            let root = escaped(&provider.root);
-            let flag = |folder: &String| match folder.strip_prefix(&format!("{root}/")) {
-                Some(within) => format!("-L${{toolkit}}/{within}"),
-                None => format!("-L{folder}"),
-            };
-            format!("toolkit_libs={}\n", folders.iter().map(flag).collect::<Vec<_>>().join(" "))
-        }
-        _ => format!("{line}\n"),
-    };
-    let can_be_written = [&provider.root]
-        .into_iter()
-        .chain(&provider.folders)
-        .all(|folder| folder.to_str().is_some_and(|text| !text.contains(|c: char| c == '$' || c.is_control())));
-    if can_be_written && text.contains("\ntoolkit_libs=") {
-        fs_err::write(&path, text.lines().map(line).collect::<String>())?;
-    }
-    Ok(())
-}
-
-fn escaped(path: &Path) -> String {
-    let special = |c: char| " \"'\\#".contains(c).then_some('\\');
-    path.to_string_lossy().chars().flat_map(|c| special(c).into_iter().chain([c])).collect()
 }

@@ -146,7 +146,7 @@ impl Builder {
         let toolkit = manifest.map(|manifest| machine::check(manifest, self)).transpose()?.flatten();
         // A prefix outlasts the cache, and has other users.
         if let Some(toolkit) = toolkit.as_ref().filter(|toolkit| !toolkit.is_cached) {
-            machine::configure_pkg_config(&staging.new_files(), toolkit)?;
+            package::pkg_config::configure(&staging.new_files(), toolkit)?;
         }
         // It is written first, so that a place which cannot take it leaves the prefix as it was.
         let module = install.modulefile.as_deref().map(|file| {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::read::elf::{Dyn, ElfFile64, SectionHeader};
+use object::read::elf::{Dyn, ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object as _, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, elf};
 
 use super::region::{Region, malformed};
@@ -58,6 +58,10 @@ pub(crate) struct Object {
     pub versions: BTreeSet<String>,
     /// Whether it has code that cannot go into a shared library.
     pub position_dependent: bool,
+    /// Whether it is a shared library whose relocations all become read-only once it is loaded.
+    pub full_relro: bool,
+    /// Whether it is one whose loading makes the stack executable.
+    pub executable_stack: bool,
 }
 
 /// Hands `visit` each object in a file, one at a time.
@@ -142,6 +146,7 @@ fn read_dynamic<'data, R: ReadRef<'data>>(
     object: &mut Object,
 ) -> object::Result<()> {
     let (endian, data, sections) = (file.endian(), file.data(), file.elf_section_table());
+    let mut binds_now = false;
     for section in sections.iter() {
         if let Some((entries, link)) = section.dynamic(endian, data)? {
             let strings = sections.strings(endian, data, link)?;
@@ -151,6 +156,8 @@ fn read_dynamic<'data, R: ReadRef<'data>>(
                     elf::DT_RPATH | elf::DT_RUNPATH => {
                         object.search_paths.extend(text(entry.string(endian, strings)?).split(':').map(str::to_owned));
                     }
+                    elf::DT_BIND_NOW => binds_now = true,
+                    elf::DT_FLAGS => binds_now |= entry.d_val(endian) & elf::DF_BIND_NOW.0 != 0,
                     _ => {}
                 }
             }
@@ -164,5 +171,10 @@ fn read_dynamic<'data, R: ReadRef<'data>>(
             }
         }
     }
+    let segment = |kind| file.elf_program_headers().iter().find(|segment| segment.p_type(endian) == kind);
+    object.full_relro = binds_now && segment(elf::PT_GNU_RELRO).is_some();
+    // Without the segment, the loader takes it that the stack is needed so.
+    object.executable_stack = file.kind() == ObjectKind::Dynamic
+        && segment(elf::PT_GNU_STACK).is_none_or(|stack| stack.p_flags(endian).0 & elf::PF_X.0 != 0);
     Ok(())
 }

@@ -18,7 +18,7 @@ const ROOT_DIRECTORY_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr
 pub(crate) enum FileSystem<'a> {
     Folder(&'a Path),
     /// The image with this id, whose files can be read only by running it.
-    Image(#[expect(dead_code, reason = "it tells images apart in the Debug text")] &'a str),
+    Image(&'a str),
 }
 
 #[derive(Clone)]

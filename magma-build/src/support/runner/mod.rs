@@ -47,6 +47,10 @@ impl Runner {
         self.container.as_ref().map_or(FileSystem::Folder(Path::new("/")), Container::file_system)
     }
 
+    pub fn container_name(&self) -> Option<&str> {
+        self.container.as_ref().map(Container::name)
+    }
+
     /// The program that runs the container, if there is one.
     pub fn engine(&self) -> Option<&'static str> {
         self.container.as_ref().map(Container::engine)

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use magma_build::{Package, Result};
+use magma_build::Result;
 
-use crate::{Session, output};
+use crate::{Session, output, packages};
 
 #[derive(clap::Args)]
 pub struct Image {
@@ -39,10 +39,8 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 
 impl Image {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
-        let mut image = magma_build::Image::new(&self.base).offline(self.offline);
-        for path in &self.packages {
-            image = image.package(Package::open(path)?);
-        }
+        let image = magma_build::Image::new(&self.base).offline(self.offline);
+        let image = packages::open_all(&self.packages)?.into_iter().fold(image, magma_build::Image::package);
         let image = self.tag.iter().fold(image, |image, name| image.tag(name));
         let image = self.add.iter().fold(image, |image, (tarball, folder)| image.tarball(tarball, folder));
         let image = self.label.iter().fold(image, |image, (key, value)| image.label(key, value));

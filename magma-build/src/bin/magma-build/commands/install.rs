@@ -3,13 +3,13 @@ use std::process::ExitCode;
 
 use magma_build::Result;
 
-use crate::{Session, output};
+use crate::{Session, output, packages};
 
 #[derive(clap::Args)]
 pub struct Install {
     /// The tarball: a path, or an https:// or s3:// URL
-    #[arg(value_name = "PACKAGE|URL")]
-    package: PathBuf,
+    #[arg(value_name = "PACKAGE|URL", required = true)]
+    package: Vec<PathBuf>,
     /// The folder that gets include/, lib/ and info/; other files in it stay
     #[arg(long, value_name = "DIR")]
     prefix: PathBuf,
@@ -26,7 +26,8 @@ pub struct Install {
 
 impl Install {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
-        let install = magma_build::Install::new(&self.package, &self.prefix).instance_role(self.instance_role);
+        let [package] = packages::exactly(&self.package);
+        let install = magma_build::Install::new(package, &self.prefix).instance_role(self.instance_role);
         let install = self.sha256.iter().fold(install, |install, hex| install.sha256(hex));
         let install = self.modulefile.iter().fold(install, |install, file| install.modulefile(file));
         let installed = session.builder()?.install(&install)?;

@@ -2,6 +2,7 @@
 
 mod build;
 mod cache;
+mod diff;
 mod doctor;
 mod image;
 mod inspect;
@@ -10,6 +11,7 @@ mod manual;
 mod outcome;
 mod plan;
 mod rebuild;
+mod routines;
 mod smoke;
 mod test;
 mod upload;
@@ -27,12 +29,16 @@ pub enum Command {
     Build(build::Build),
     /// Say what build would do; downloads and compiles nothing
     Plan(plan::Plan),
+    /// List the routines and sets that --routines takes, with their cost
+    Routines(routines::Routines),
     /// Show the tools, toolkits and GPUs that are found, and what is missing
     Doctor(doctor::Doctor),
-    /// Show a package's manifest, sizes and architectures
+    /// Show a package's manifest, recipe, sizes and architectures
     Inspect(inspect::Inspect),
-    /// Audit a package; needs no toolkit
+    /// Audit a package, or one that is installed; needs no toolkit
     Verify(verify::Verify),
+    /// Say how two packages differ; exits 0 if they do not, and 1 if they do
+    Diff(diff::Diff),
     /// Build a package again from its recipe, uncached, and compare
     Rebuild(rebuild::Rebuild),
     /// Run a package's kernels on this machine's GPU; exits 77 if there is none
@@ -57,6 +63,8 @@ impl Command {
         match self {
             Self::Build(command) => command.run(session),
             Self::Plan(command) => command.run(session),
+            Self::Routines(command) => command.run(session),
+            Self::Diff(command) => command.run(session),
             Self::Doctor(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
             Self::Verify(command) => command.run(session),

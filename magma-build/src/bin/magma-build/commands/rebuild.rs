@@ -1,16 +1,16 @@
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use magma_build::{Builder, Package, Result};
+use magma_build::{Builder, Result};
 
+use crate::packages::OnePackage;
 use crate::options::MachineOptions;
 use crate::progress::Progress;
 use crate::{Session, output};
 
 #[derive(clap::Args)]
 pub struct Rebuild {
-    /// The tarball
-    package: PathBuf,
+    #[command(flatten)]
+    package: OnePackage,
     #[command(flatten)]
     machine: MachineOptions,
 }
@@ -21,7 +21,7 @@ impl Rebuild {
         let builder = Builder::new()?
             .cancel_on(&session.cancel_on_signal())
             .on_event(move |target, event| progress.show(target, event));
-        let comparison = builder.rebuild(&Package::open(&self.package)?, &self.machine.options())?;
+        let comparison = builder.rebuild(&self.package.open()?, &self.machine.options())?;
         if session.json {
             output::json(&comparison);
         } else if comparison.identical {

@@ -2,16 +2,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use magma_build::{Builder, CaseReport, CaseStatus, Package, Result, SmokeOptions, SmokeOutcome, SmokeReport};
+use magma_build::{Builder, CaseReport, CaseStatus, Result, SmokeOptions, SmokeOutcome, SmokeReport};
 
 use super::outcome::exit_status;
+use crate::packages::OnePackage;
 use crate::progress::Progress;
 use crate::{Session, output};
 
 #[derive(clap::Args)]
 pub struct Smoke {
-    /// The tarball
-    package: PathBuf,
+    #[command(flatten)]
+    package: OnePackage,
     /// The folder of the CUDA or ROCm whose libraries to load [default: the one that is found]
     #[arg(long, value_name = "DIR")]
     toolkit: Option<PathBuf>,
@@ -40,7 +41,7 @@ impl Smoke {
         let builder = Builder::new()?
             .cancel_on(&session.cancel_on_signal())
             .on_event(move |target, event| progress.show(target, event));
-        let report = builder.smoke(&Package::open(&self.package)?, &options)?;
+        let report = builder.smoke(&self.package.open()?, &options)?;
         if session.json {
             output::json(&report);
         } else {

@@ -4,15 +4,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::value_parser;
-use magma_build::{Package, Result, SmokeOutcome, TestOptions, TestReport, TestStatus};
+use magma_build::{Result, SmokeOutcome, TestOptions, TestReport, TestStatus};
 
 use super::outcome::exit_status;
+use crate::packages::OnePackage;
 use crate::{Session, junit, output};
 
 #[derive(clap::Args)]
 pub struct Test {
-    /// The tarball
-    package: PathBuf,
+    #[command(flatten)]
+    package: OnePackage,
     /// Run only the commands whose names hold this, such as `dgemm` or `dpotrf_gpu -L`; repeatable
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     case: Vec<String>,
@@ -63,7 +64,7 @@ impl Test {
     }
 
     pub fn run(self, session: &Session) -> Result<ExitCode> {
-        let package = Package::open(&self.package)?;
+        let package = self.package.open()?;
         // Better to learn now than after an hour that it cannot be written. An earlier report stays until then.
         if let Some(path) = &self.junit {
             path.parent().map(fs_err::create_dir_all).transpose()?;

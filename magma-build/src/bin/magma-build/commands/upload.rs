@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use magma_build::{Package, Result, UploadOutcome};
+use magma_build::{Result, UploadOutcome};
 
 use crate::bucket::BucketOptions;
-use crate::{Session, output};
+use crate::{Session, output, packages};
 
 #[derive(clap::Args)]
 pub struct Upload {
-    /// The tarballs
+    /// The tarballs or wheels
     #[arg(value_name = "PACKAGE", required = true)]
     packages: Vec<PathBuf>,
     /// The folder to publish in
@@ -28,7 +28,7 @@ impl Upload {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let publish = self.publish || std::env::var_os("DRY_RUN").is_some_and(|value| value == "disabled");
         let remote = self.bucket.remote(&self.to)?.publish(publish).force(self.force);
-        let packages = self.packages.iter().map(Package::open).collect::<Result<Vec<_>>>()?;
+        let packages = packages::open_all(&self.packages)?;
         let uploads = session.builder()?.upload(&packages, &remote)?;
         if session.json {
             output::json(&uploads);

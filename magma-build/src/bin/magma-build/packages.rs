@@ -1,0 +1,38 @@
+//! Packages as arguments. A pattern such as `dist/linux-64/*` also matches the files that lie beside each.
+
+use std::path::{Path, PathBuf};
+
+use magma_build::{Package, Result};
+
+/// The paths without those of checksums and statements whose packages are among them.
+pub fn without_sidecars(paths: &[PathBuf]) -> Vec<&Path> {
+    let is_sidecar = |path: &Path| Package::described_by(path).is_some_and(|package| paths.contains(&package));
+    paths.iter().map(PathBuf::as_path).filter(|path| !is_sidecar(path)).collect()
+}
+
+pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Package>> {
+    without_sidecars(paths).into_iter().map(Package::open).collect()
+}
+
+/// Ends the program as any other wrong argument does, unless there are `N`.
+pub fn exactly<const N: usize>(paths: &[PathBuf]) -> [&Path; N] {
+    without_sidecars(paths).try_into().unwrap_or_else(|given: Vec<&Path>| {
+        let (wanted, names) = (if N == 1 { "one package" } else { "two packages" }, given.iter().map(|path| path.display()));
+        let message = format!("this command takes {wanted}, and was given {}: {}\n", given.len(), crate::output::list(names));
+        clap::Error::raw(clap::error::ErrorKind::WrongNumberOfValues, message).exit()
+    })
+}
+
+#[derive(clap::Args)]
+pub struct OnePackage {
+    /// The tarball or wheel
+    #[arg(value_name = "PACKAGE", required = true)]
+    package: Vec<PathBuf>,
+}
+
+impl OnePackage {
+    pub fn open(&self) -> Result<Package> {
+        let [path] = exactly(&self.package);
+        Package::open(path)
+    }
+}

@@ -1,0 +1,59 @@
+//! The names that `--routines` takes, and what each costs.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::compile::routines;
+use crate::estimate::cold_build;
+use crate::spec::data::ROUTINES;
+use crate::{Builder, Error, Options, Result};
+
+/// A routine, or a named set of them. The fields are the keys of `routines --json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Routine {
+    /// As `--routines` takes it.
+    pub name: String,
+    /// Whether it names a set.
+    pub is_set: bool,
+    /// The symbols that it stands for.
+    pub symbols: Vec<String>,
+    /// The source files of a package with only this.
+    pub files: usize,
+    /// The estimated processor time of that package's cold build.
+    pub cpu_seconds: u64,
+}
+
+/// `*` stands for any text and `?` for one letter. A pattern with neither matches anywhere in a name.
+fn matcher(pattern: &str) -> Result<regex::bytes::Regex> {
+    let body = regex::escape(&pattern.trim().to_lowercase()).replace(r"\*", ".*").replace(r"\?", ".");
+    let whole = if pattern.contains(['*', '?']) { format!("(?-u)^{body}$") } else { format!("(?-u){body}") };
+    regex::bytes::Regex::new(&whole).map_err(|_| Error::usage("the pattern is too long").with_hint("write it like getrf"))
+}
+
+impl Builder {
+    /// The sets and the routines of the default MAGMA whose names or symbols match `pattern`, with the cost of each for
+    /// the first target of `options`.
+    pub fn routines(&self, pattern: &str, options: &Options) -> Result<Vec<Routine>> {
+        let (matcher, mut target) = (matcher(pattern)?, self.targets(options)?.swap_remove(0));
+        let toolkit = target.toolkit.version.unwrap_or(crate::spec::data::GPUS.cuda.provisioned);
+        let symbols_of = |name: &String| -> Result<Vec<String>> {
+            let wanted = routines::resolve_by_index(std::slice::from_ref(name))?;
+            let own = &wanted[..wanted.len() - ROUTINES.always.len()];
+            Ok(own.iter().flat_map(|routine| routine.symbols.clone()).collect())
+        };
+        let names: BTreeSet<_> = routines::short_names().map(str::to_owned).collect();
+        let mut found = Vec::new();
+        for name in ROUTINES.sets.keys().chain(&names) {
+            let (is_set, symbols) = (ROUTINES.sets.contains_key(name), symbols_of(name)?);
+            if [name].into_iter().chain(symbols.iter().filter(|_| !is_set)).any(|text| matcher.is_match(text.as_bytes())) {
+                target.recipe.routines = Some(vec![name.clone()]);
+                let estimate = cold_build::estimate(&target, toolkit, &self.cache);
+                let (files, cpu_seconds) = (estimate.files, estimate.cpu_seconds);
+                found.push(Routine { name: name.clone(), is_set, symbols, files, cpu_seconds });
+            }
+        }
+        if found.is_empty() { Err(routines::unknown(pattern)) } else { Ok(found) }
+    }
+}

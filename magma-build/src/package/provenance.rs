@@ -1,0 +1,71 @@
+//! The in-toto statement beside a package, with SLSA provenance.
+//!
+//! It holds what may differ between two builds of the same bytes: the container, and who ran the build.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::inputs::Inputs;
+use crate::support::files;
+use crate::support::runner::{FileSystem, Runner};
+
+pub(super) const ENDING: &str = ".intoto.json";
+const BUILD_TYPE: &str = "urn:magma-build:build-type:1";
+const LOCAL_BUILDER: &str = "urn:magma-build:builder:local";
+
+pub(super) fn path(package: &Path) -> PathBuf {
+    let mut path = package.as_os_str().to_owned();
+    path.push(ENDING);
+    path.into()
+}
+
+/// GitHub's workflow and run, where there is one.
+fn run_details() -> Value {
+    let variables = ["SERVER_URL", "WORKFLOW_REF", "REPOSITORY", "RUN_ID", "RUN_ATTEMPT"];
+    let version = json!({ "magma-build": env!("CARGO_PKG_VERSION") });
+    match variables.map(|name| std::env::var(format!("GITHUB_{name}"))) {
+        [Ok(server), Ok(workflow), Ok(repository), Ok(run), Ok(attempt)] => json!({
+            "builder": { "id": format!("{server}/{workflow}"), "version": version },
+            "metadata": { "invocationId": format!("{server}/{repository}/actions/runs/{run}/attempts/{attempt}") },
+        }),
+        _ => json!({ "builder": { "id": LOCAL_BUILDER, "version": version } }),
+    }
+}
+
+pub(crate) fn write(package: &Path, sha256: &str, inputs: &Inputs, runner: &Runner) -> Result<()> {
+    let algorithm = if inputs.source.starts_with("git+") { "gitCommit" } else { "sha256" };
+    let source = json!({ "name": "source", "digest": { algorithm: inputs.source_checksum } });
+    let patches = inputs.patches.iter().map(|(name, sha256)| json!({ "name": name, "digest": { "sha256": sha256 } }));
+    // A root directory has no digest. What was read in it is among the package's inputs.
+    let container = match runner.file_system() {
+        FileSystem::Image(id) => Some(json!({
+            "name": "container", "digest": { "sha256": id.trim_start_matches("sha256:") },
+            "annotations": { "image": runner.container_name() },
+        })),
+        FileSystem::Folder(_) => None,
+    };
+    let statement = json!({
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [{ "name": package.file_name().unwrap_or_default().to_string_lossy(), "digest": { "sha256": sha256 } }],
+        "predicateType": "https://slsa.dev/provenance/v1",
+        "predicate": {
+            "buildDefinition": {
+                "buildType": BUILD_TYPE,
+                "externalParameters": {
+                    "recipe": inputs.recipe, "source": inputs.source, "toolkit": inputs.toolkit, "format": inputs.format,
+                },
+                "internalParameters": { "tools": inputs.tool_versions, "inputs": inputs.digest() },
+                "resolvedDependencies": ([source].into_iter().chain(patches).chain(container).collect::<Vec<_>>()),
+            },
+            "runDetails": run_details(),
+        },
+    });
+    files::write_atomically(&path(package), format!("{statement:#}\n"))
+}
+
+/// For a package that was already there.
+pub(crate) fn write_if_missing(package: &Path, sha256: &str, inputs: &Inputs, runner: &Runner) -> Result<()> {
+    if path(package).exists() { Ok(()) } else { write(package, sha256, inputs, runner) }
+}
