@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::unit::Unit;
 use crate::inputs::Role;
 use crate::platform::binary::{self, Symbols};
-use crate::spec::{Target, is_plain};
+use crate::spec::{Format, Target, is_plain, python};
 use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind};
 use crate::support::files;
@@ -47,6 +47,7 @@ impl Libraries {
 struct Part {
     name: &'static str,
     objects: Vec<String>,
+    lapack_callers: Vec<String>,
     symbols: Symbols,
     with_device_code: usize,
     bytes: u64,
@@ -54,12 +55,13 @@ struct Part {
 
 impl Part {
     fn gather<'a>(name: &'static str, units: impl Iterator<Item = &'a Unit>, folder: &Path) -> Result<Self> {
-        let mut part = Self { name, objects: Vec::new(), symbols: Symbols::default(), with_device_code: 0, bytes: 0 };
+        let mut part = Self { name, objects: Vec::new(), lapack_callers: Vec::new(), symbols: Symbols::default(), with_device_code: 0, bytes: 0 };
         for unit in units {
             let path = folder.join(unit.object());
             let symbols = Symbols::of_file(&path)?;
             part.with_device_code += usize::from(symbols.registers_device_code());
             part.bytes += fs_err::metadata(path)?.len();
+            part.lapack_callers.extend(symbols.undefined.iter().any(|name| is_lapack(name)).then(|| unit.object()));
             part.symbols.add(symbols);
             part.objects.push(unit.object());
         }
@@ -75,6 +77,18 @@ impl Part {
         self.symbols.undefined.difference(&self.symbols.defined).filter(|name| is_lapack(name))
     }
 
+    /// Renames the objects' calls, for a LAPACK with names of its own. The compiled steps then serve any LAPACK.
+    fn renaming(&self, toolchain: &Toolchain, folder: &Path) -> Result<Script> {
+        let pairs = self.lapack_imports().filter_map(|name| Some(format!("{name} {}\n", toolchain.lapack.renamed(name)?)));
+        let (pairs, table) = (pairs.collect::<String>(), format!("obj/{}.renamed.txt", self.name));
+        if pairs.is_empty() {
+            return Ok(Script::default());
+        }
+        files::write(&folder.join(&table), pairs)?;
+        let rename = |script: Script, object: &String| script.then(&[&toolchain.binutil("objcopy"), &format!("--redefine-syms={table}"), object]);
+        Ok(self.lapack_callers.iter().fold(Script::default(), rename))
+    }
+
     fn archive(&self, toolchain: &Toolchain) -> Step {
         let library = format!("stage/lib/lib{}.a", self.name);
         // `q` keeps two members of one name, and `D` leaves out dates and owners.
@@ -88,7 +102,7 @@ impl Part {
 
     /// `-z defs` makes any undefined symbol an error. A static package is linked too, as a proof
     /// only, and without LAPACK, which need not be installed for it.
-    fn shared(&self, toolchain: &Toolchain, dense: Option<&Part>) -> Step {
+    fn shared(&self, toolchain: &Toolchain, dense: Option<&Part>, folder: &Path) -> Result<Step> {
         let recipe = &toolchain.target.recipe;
         let (file, library) = (format!("lib{}.so", self.name), self.shared_path(toolchain));
         let lapack = match self.lapack_imports().next() {
@@ -104,6 +118,7 @@ impl Part {
             format!("-Wl,-soname,{file},-z,defs,--as-needed"),
             ..["-o", &library, &format!("@{}", self.list())],
             ..beside,
+            ..wheel_rpaths(toolchain),
             ..toolchain.library_folders(),
             ..toolchain.vendor.facts().libraries.iter().map(|name| format!("-l{name}")),
             ..lapack,
@@ -116,15 +131,23 @@ impl Part {
         let (command, depfile) = (Script::quote(&command), format!("obj/{file}.d"));
         // Before binutils 2.35 the linker only has a trace, which leaves out the scripts that other scripts include.
         let has_option = Script::quote(&words![toolchain.cxx(), ..&recipe.link_flags, "-Wl,--help"]);
-        let script = Script::default().then_shell(&format!(
+        let script = self.renaming(toolchain, folder)?.then_shell(&format!(
             "if {has_option} 2>&1 | grep -q dependency-file; then {command} -Wl,--dependency-file={depfile}; \
              else {command} -Wl,--trace >{depfile}; fi"
         ));
-        Step::new(StepKind::Link, Role::Link, &file, if recipe.shared { "link" } else { "trial link" }, script)
+        Ok(Step::new(StepKind::Link, Role::Link, &file, if recipe.shared { "link" } else { "trial link" }, script)
             .reporting(&depfile)
             .needing(dense.map(|dense| dense.shared_path(toolchain)))
-            .making(library)
+            .making(library))
     }
+}
+
+/// From `site-packages/MODULE/lib` to the folders of the wheels that it may depend on.
+fn wheel_rpaths(toolchain: &Toolchain) -> BTreeSet<String> {
+    let recipe = &toolchain.target.recipe;
+    let provided = python::provided(recipe.backend, toolchain.toolkit.version, &recipe.blas, recipe.integer_bits());
+    let provided = provided.iter().filter(|_| toolchain.target.format == Format::Whl);
+    provided.map(|wheel| format!("-Wl,-rpath,$ORIGIN/../../{}", wheel.folder)).collect()
 }
 
 fn shared_folder(toolchain: &Toolchain) -> &'static str {
@@ -176,7 +199,8 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
     fs_err::create_dir_all(folder.join("stage/lib"))?;
     let archives: Vec<_> =
         parts.iter().filter(|_| recipe.static_library).map(|(part, _)| (*part, part.archive(toolchain))).collect();
-    let shared: Vec<_> = linked.iter().map(|(part, dense)| (*part, part.shared(toolchain, *dense))).collect();
+    let shared = linked.iter().map(|(part, dense)| Ok((*part, part.shared(toolchain, *dense, folder)?)));
+    let shared = shared.collect::<Result<Vec<_>>>()?;
     let alone = |steps: &[(&Part, Step)]| steps.iter().map(|(_, step)| vec![step.clone()]).collect::<Vec<_>>();
     let made = graph.make(&alone(&shared))?;
 

@@ -63,6 +63,7 @@ fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> R
         let steps = share.steps();
         let shared = match target.shard {
             Some(_) => job.run(Some(&steps)).map(Shared::Built),
+            None if target.format == crate::Format::Whl => share.build_unnamed(&mut job, &steps),
             None => share.take_or_build(&mut job, &steps),
         };
         // Also after a failure, so that the next job starts from here.

@@ -93,9 +93,11 @@ impl<'a> Job<'a> {
 
         let key = digest::of_fields([declared, self.observer.tools(Role::Launcher), this_program()]);
         if let Some(receipt) = store.load::<Receipt>(&key)
-            && digest::of_file(&self.plan.path).is_ok_and(|found| found == receipt.sha256)
+            && let path = package::final_path(&self.plan.path, self.inputs.format, &receipt.manifest)?
+            && digest::of_file(&path).is_ok_and(|found| found == receipt.sha256)
             && self.would_make(&receipt.manifest, &receipt.external)?
         {
+            self.plan.path = path;
             receipt.warnings.iter().for_each(|warning| events.warn(warning));
             package::write_checksum_file(&self.plan.path, &receipt.sha256)?;
             let inputs = self.inputs.with(receipt.external);
@@ -164,6 +166,7 @@ impl<'a> Job<'a> {
         self.observer.check_unchanged()?;
         let contents = Contents { tree: self.tree, toolchain, libraries: &libraries, inputs: &inputs };
         let (manifest, sha256) = package::pack(&contents, &self.plan.path, self.folder, context)?;
+        self.plan.path = package::final_path(&self.plan.path, target.format, &manifest)?;
         Ok(Some(Receipt { sha256, manifest, external: inputs.external, warnings: journal.warnings }))
     }
 }

@@ -21,7 +21,7 @@ use crate::{Arch, Backend, Builder, Cancel, Error, Result};
 pub struct Plan {
     /// The target's name.
     pub target: String,
-    /// The package's file name.
+    /// The package's file name. A wheel's has the tag `linux`, which the build may change to a `manylinux`.
     pub package: String,
     /// Where the package would be written.
     #[serde(serialize_with = "crate::support::text::lossy_path")]
@@ -159,7 +159,7 @@ impl Plan {
         let kinds = [(recipe.static_library, "static"), (recipe.shared, "shared")];
         Ok(Self {
             target: target.name.clone(),
-            package: target.package_name(toolkit)? + target.format.extension(),
+            package: target.file_name(toolkit)?,
             path: target.package_path(toolkit)?,
             platform: target.platform().to_owned(),
             backend: recipe.backend,

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::ops::pipeline::Job;
 use crate::package::recipe;
+use crate::spec::python;
 use crate::support::cache::Store;
 use crate::support::text;
 use crate::{Builder, Config, Error, ErrorKind, Options, Package, Result};
@@ -38,6 +39,7 @@ impl Builder {
             let options = options.platform(recipe.platform.row().name).static_library(recipe.static_library);
             let is_mkl = ["mkl", "mkl-static"].contains(&recipe.blas.as_str());
             let options = if is_mkl { options.blas(&recipe.blas) } else { options };
+            let options = if recipe.blas == python::OPENBLAS { options.format("whl") } else { options };
             Ok(self.clone().config(Config::default()).targets(&options)?.swap_remove(0))
         })?;
         let mut context = self.context(std::slice::from_ref(&target))?;

@@ -1,22 +1,21 @@
-//! The tarball: the same files give the same bytes, with any number of threads.
+//! The archive: the same files give the same bytes, with any number of threads.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::Manifest;
-use crate::support::context::Context;
+use super::{Manifest, wheel};
 use crate::support::tarball::{self, Content};
 use crate::support::{files, resources};
-use crate::{Cancel, Error, ErrorKind, Format, Result};
+use crate::{Cancel, Error, ErrorKind, Format, Result, Target};
 
 const ZSTD_LEVEL: i32 = 9;
 
-pub(super) fn write(stage: &Path, into: &mut impl Write, format: Format, epoch: u64, context: &Context) -> Result<()> {
+pub(super) fn write(stage: &Path, manifest: &Manifest, into: impl Write + Seek, target: &Target, cancel: &Cancel) -> Result<()> {
     let into = BufWriter::with_capacity(1 << 16, into);
-    let cancel = &context.cancel;
-    let paths = files::list(stage)?;
-    let finished = match format {
+    let (paths, epoch) = (files::list(stage)?, target.recipe.epoch);
+    let finished = match target.format {
+        Format::Whl => return wheel::write(stage, manifest, into, cancel),
         // One stream, unlike pbzip2's, which Python's tarfile cannot read while streaming.
         Format::Bz2 => {
             let encoder = pbz2::ParallelEncoder::with_threads(into, pbz2::Level::BEST, resources::codec_threads());
@@ -66,6 +65,9 @@ fn tar<W: Write>(stage: &Path, mut paths: Vec<PathBuf>, into: W, epoch: u64, can
 
 /// One small file of a package, if it has it.
 pub(super) fn read_file(package: &Path, name: &str, cancel: &Cancel) -> Result<Option<Vec<u8>>> {
+    if wheel::is_ours(package) {
+        return wheel::read_file(package, name);
+    }
     let mut bytes = None;
     tarball::read(package, ErrorKind::Audit, cancel, |entry| {
         if let (Content::File { data, .. }, true) = (entry.content, entry.path == Path::new(name)) {
@@ -78,6 +80,9 @@ pub(super) fn read_file(package: &Path, name: &str, cancel: &Cancel) -> Result<O
 
 /// Format 1 has files and folders only, and each file once.
 pub(super) fn extract(package: &Path, manifest: &Manifest, into: &Path, cancel: &Cancel) -> Result<()> {
+    if wheel::is_ours(package) {
+        return wheel::extract(package, manifest, into, cancel);
+    }
     tarball::read(package, ErrorKind::Audit, cancel, |entry| {
         let path = into.join(&entry.path);
         let refuse = |what| Err(Error::audit(format!("{}: {} {what}", package.display(), entry.path.display())));

@@ -18,6 +18,7 @@ pub(crate) mod provenance;
 pub(crate) mod recipe;
 mod sbom;
 mod stage;
+pub(crate) mod wheel;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ pub(crate) use checksum::{commit_with_checksum, read_checksum_file, write_checks
 pub(crate) use contents::Contents;
 pub use diff::{Difference, DifferenceKind};
 pub use manifest::{FileRecord, Library, Manifest};
-pub(crate) use pack::pack;
+pub(crate) use pack::{final_path, pack};
 pub(crate) use prefix::Staging;
 
 use crate::support::{digest, tarball, text};
@@ -117,6 +118,15 @@ impl Package {
         self.unpack_and_audit(folder.as_ref(), &[], &Cancel::new())
     }
 
+    /// For what puts a package where its rpaths would lead nowhere.
+    pub(crate) fn refuse_wheel(&self) -> Result<()> {
+        if !wheel::is_ours(&self.path) {
+            return Ok(());
+        }
+        Err(Error::usage(format!("{} is a wheel, which finds its libraries in other wheels", self.manifest.name))
+            .with_hint("install it with pip, or build a tarball"))
+    }
+
     fn check_checksum_file(&self) -> Result<()> {
         match read_checksum_file(&self.path)? {
             Some(expected) if expected != self.sha256()? => {
@@ -146,7 +156,8 @@ pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
         _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
         _ if path.is_dir() => ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2"),
         _ if Package::described_by(path).is_some() => ("a file about a package", "give the package itself"),
-        _ if !is_zip => return Ok(()),
+        _ if !is_zip || wheel::is_ours(path) => return Ok(()),
+        end if end == "whl" => ("a wheel that is damaged or not magma-build's", "get the file again from its origin"),
         end if end == "conda" => (
             "a conda package",
             "install it with conda or micromamba; `magma-build build` makes a tarball that needs neither",

@@ -1,27 +1,39 @@
 //! From libraries to a tarball with its final name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Contents, Manifest, Package, archive, commit_with_checksum, provenance, stage};
-use crate::Result;
+use super::{Contents, Manifest, Package, archive, commit_with_checksum, provenance, stage, wheel};
+use crate::{Format, Result};
 use crate::support::context::Context;
 use crate::support::{digest, text};
 use crate::support::files::{self, Partial};
 
+/// A wheel's name says what its library needs, which is not known when it is planned.
+pub(crate) fn final_path(planned: &Path, format: Format, manifest: &Manifest) -> Result<PathBuf> {
+    Ok(if format == Format::Whl { planned.with_file_name(wheel::file_name(manifest)?) } else { planned.to_owned() })
+}
+
 /// Stages, packs and audits; only then does the tarball get its name. Returns its manifest and SHA-256.
 pub(crate) fn pack(
     contents: &Contents,
-    destination: &Path,
+    planned: &Path,
     work: &Path,
     context: &Context,
 ) -> Result<(Manifest, String)> {
     let (target, stage) = (contents.toolchain.target, work.join("stage"));
     let manifest = stage::stage(contents, &stage)?;
     contents.tree.check_unchanged()?;
+    let destination = &final_path(planned, target.format, &manifest)?;
+    if let (Format::Whl, external @ [_, ..]) = (target.format, wheel::external_libraries(&manifest)?.as_slice()) {
+        context.events.warn(format!(
+            "no wheel brings {}, so the machine must have them where its loader looks; the tag is `linux`, not `manylinux`",
+            text::join(external, ", ")
+        ));
+    }
     context.events.status("packing");
     destination.parent().into_iter().for_each(files::remove_abandoned);
     let mut partial = Partial::new(destination)?;
-    archive::write(&stage, partial.writer(), target.format, target.recipe.epoch, context)?;
+    archive::write(&stage, &manifest, partial.writer(), target, &context.cancel)?;
     files::remove_folder(&stage)?;
 
     // The tarball itself is audited, so a fault in the compressor cannot get out either.

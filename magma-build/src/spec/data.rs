@@ -115,6 +115,8 @@ pub(crate) struct Wheels {
     pub cuda: BTreeMap<Version, WheelSet>,
     pub cmake: WheelSet,
     pub ninja: WheelSet,
+    pub openblas32: WheelSet,
+    pub openblas64: WheelSet,
     pub mkl: Option<WheelSet>,
     pub mkl_static: Option<WheelSet>,
 }

@@ -13,6 +13,7 @@ mod patch;
 mod plain;
 #[cfg(test)]
 pub(crate) mod properties;
+pub(crate) mod python;
 mod resolve;
 pub(crate) mod rules;
 mod setting;

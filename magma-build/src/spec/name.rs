@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::plain::{PLAIN_HINT, is_plain};
-use super::{Backend, Target, Version};
+use super::{Backend, Format, Target, Version, python};
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
@@ -54,6 +54,16 @@ impl Target {
     }
 
     pub(crate) fn package_path(&self, toolkit: Version) -> Result<PathBuf> {
-        Ok(self.out.join(self.platform()).join(self.package_name(toolkit)? + self.format.extension()))
+        Ok(self.out.join(self.platform()).join(self.file_name(toolkit)?))
+    }
+
+    /// A wheel's has the plain platform tag, since only its library shows which `manylinux` it is.
+    pub(crate) fn file_name(&self, toolkit: Version) -> Result<String> {
+        let (name, recipe) = (self.package_name(toolkit)?, &self.recipe);
+        let tag = format!("linux_{}", recipe.platform.row().cpu);
+        Ok(match self.format {
+            Format::Whl => python::file_name(&name, &recipe.magma_version.to_string(), recipe.build_number, &tag),
+            format => name + format.extension(),
+        })
     }
 }

@@ -96,7 +96,7 @@ options! {
     container(&str) = "container", One;
     /// The folder for packages.
     out(impl AsRef<Path>) = "out", One;
-    /// The compression: `bz2`, `gz` or `zst`.
+    /// The kind of archive: `bz2`, `gz`, `zst`, or `whl` for a Python wheel.
     format(&str) = "format", One;
     /// The most jobs to run at once.
     jobs(usize) = "jobs", One;

@@ -10,7 +10,7 @@ use super::values::{
     toolkit_version, with_version,
 };
 use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
-use super::{name, patch, rules};
+use super::{name, patch, python, rules};
 use crate::platform::Platform;
 use crate::spec::data::MAGMA;
 use crate::support::{digest, text};
@@ -116,7 +116,9 @@ impl<'a> Layers<'a> {
         let tools_env = &self.tools_env();
         let container = container.map(|name| with_version(name, toolkit.version)).transpose()?;
         let blas = all.get("blas").map_or(Ok(Blas::Open), |setting| blas(setting, tools_env))?;
-        let recipe = self.recipe(backend, archs, &blas)?;
+        let format = all.parse("format", format)?.unwrap_or(Format::Bz2);
+        let blas = if format == Format::Whl && blas == Blas::Open { Blas::OpenWheel } else { blas };
+        let recipe = self.recipe(backend, archs, &blas, format)?;
         let target = Target {
             name,
             toolkit,
@@ -134,7 +136,7 @@ impl<'a> Layers<'a> {
             shard: all.parse("shard", shard)?,
             name_template: all.get("name").map_or(name::DEFAULT_TEMPLATE.into(), Setting::text),
             out: all.get("out").map_or("dist".into(), |setting| setting.base.join(setting.text())),
-            format: all.parse("format", format)?.unwrap_or(Format::Bz2),
+            format,
             jobs: all.parse("jobs", |text| number(text, 1, MAX_JOBS as u64))?.map(|jobs| jobs as usize),
             offline: self.on("offline"),
         };
@@ -158,9 +160,10 @@ impl<'a> Layers<'a> {
         self.all.switch(key) == Some(true)
     }
 
-    fn recipe(&self, backend: Backend, archs: Vec<Arch>, blas: &Blas) -> Result<Recipe> {
+    fn recipe(&self, backend: Backend, archs: Vec<Arch>, blas: &Blas, format: Format) -> Result<Recipe> {
         let all = &self.all;
         let (static_library, shared) = match (all.switch("static"), all.switch("shared")) {
+            (None, None) if format == Format::Whl => (false, true),
             (None, None) => (backend != Backend::Hip, backend == Backend::Hip),
             (Some(false), Some(false)) => {
                 return Err(Error::usage("`static` and `shared` are both false").with_hint("set one of them to true"));
@@ -183,6 +186,7 @@ impl<'a> Layers<'a> {
             fortran: self.on("fortran"),
             blas: match blas {
                 Blas::Open => "openblas".into(),
+                Blas::OpenWheel => python::OPENBLAS.into(),
                 Blas::Mkl { .. } => "mkl".into(),
                 Blas::StaticMkl => "mkl-static".into(),
                 Blas::Libraries(paths) => {

@@ -1,6 +1,6 @@
 //! What may be combined: architectures, toolkits, releases and flags.
 
-use super::{Arch, Backend, Blas, Recipe, Source, Target, Version};
+use super::{Arch, Backend, Blas, Format, Recipe, Source, Target, Version};
 use crate::spec::data::{GPUS, MAGMA, WHEELS};
 use crate::support::text;
 use crate::{Error, Result};
@@ -15,6 +15,10 @@ pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
     if target.blas == Blas::StaticMkl && target.recipe.static_library {
         return Err(Error::usage("`mkl-static` goes inside libmagma.so, and a static library is asked for")
             .with_hint("pass --shared alone, or --blas mkl"));
+    }
+    if target.format == Format::Whl && target.recipe.static_library {
+        return Err(Error::usage("a wheel cannot hold the static library, since Python can only load a shared one")
+            .with_hint("pass --shared alone, or choose another --format"));
     }
     if let Some(toolkit) = toolkit {
         check_toolkit(target, toolkit.series())?;

@@ -50,7 +50,7 @@ pub(crate) struct Recipe {
     pub sparse: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fortran: bool,
-    /// `openblas`, `mkl`, `mkl-static`, or the file names of the user's libraries with `;` between them.
+    /// `openblas`, `scipy-openblas`, `mkl`, `mkl-static`, or the file names of the user's libraries with `;` between them.
     pub blas: String,
     pub cxx_flags: Vec<String>,
     pub device_flags: Vec<String>,
@@ -82,6 +82,8 @@ pub(crate) struct Toolkit {
 pub(crate) enum Blas {
     /// OpenBLAS.
     Open,
+    /// The OpenBLAS that is a wheel, for one of ours to depend on.
+    OpenWheel,
     Mkl {
         root: Option<PathBuf>,
     },
@@ -97,7 +99,7 @@ pub(crate) struct Shard {
     pub count: usize,
 }
 
-/// A package's compression.
+/// The kind of archive that a package is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -108,10 +110,12 @@ pub enum Format {
     Gz,
     /// `.tar.zst`
     Zst,
+    /// `.whl`, a Python wheel that holds the shared library.
+    Whl,
 }
 
 impl Format {
-    pub(crate) const ALL: [Self; 3] = [Self::Bz2, Self::Gz, Self::Zst];
+    pub(crate) const ALL: [Self; 4] = [Self::Bz2, Self::Gz, Self::Zst, Self::Whl];
 
     /// The end of a package's file name, such as `.tar.bz2`.
     pub fn extension(self) -> &'static str {
@@ -119,6 +123,7 @@ impl Format {
             Self::Bz2 => ".tar.bz2",
             Self::Gz => ".tar.gz",
             Self::Zst => ".tar.zst",
+            Self::Whl => ".whl",
         }
     }
 }

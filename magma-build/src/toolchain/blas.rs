@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::wheels;
+use crate::platform::Platform;
 use crate::spec::data::{WHEELS, WheelSet};
-use crate::spec::{Blas, Target};
+use crate::spec::{Blas, Target, python};
 use crate::support::context::Context;
 use crate::support::runner::Runner;
 use crate::support::shell::words;
@@ -19,6 +20,8 @@ pub(crate) struct Lapack {
     folders: Vec<PathBuf>,
     /// The very files to link, if they were chosen.
     files: Vec<PathBuf>,
+    /// The integers' width, if it is the wheel whose symbols have other names.
+    renamed_for_bits: Option<u32>,
     /// Why it cannot be linked here. A static library can be built all the same.
     pub missing: Option<Error>,
 }
@@ -37,7 +40,18 @@ fn folder_link(position: usize) -> String {
     if position == 0 { "blas-lib".into() } else { format!("blas-lib-{position}") }
 }
 
+/// The folder of the OpenBLAS that wheels depend on, which is installed if it is missing.
+pub(crate) fn openblas_wheel_folder(platform: Platform, integer_bits: u32, context: &Context) -> Result<PathBuf> {
+    let sets = &WHEELS[&platform];
+    Ok(wheels::install(if integer_bits == 64 { &sets.openblas64 } else { &sets.openblas32 }, context)?.join("lib"))
+}
+
 impl Lapack {
+    /// What this library calls a routine, if that is not its Fortran name.
+    pub fn renamed(&self, fortran_name: &str) -> Option<String> {
+        self.renamed_for_bits.map(|bits| python::openblas_symbol(fortran_name, bits))
+    }
+
     pub(super) fn find(target: &Target, runner: &Runner, context: &Context) -> Result<Self> {
         let recipe = &target.recipe;
         let install = |set: &Option<WheelSet>| {
@@ -50,6 +64,12 @@ impl Lapack {
         Ok(match &target.blas {
             Blas::Open => {
                 Self { libraries: words![if recipe.ilp64 { "openblas64" } else { "openblas" }], ..Self::default() }
+            }
+            Blas::OpenWheel => {
+                let bits = recipe.integer_bits();
+                let folders = vec![runner.inside(&openblas_wheel_folder(recipe.platform, bits, context)?)];
+                let libraries = words![python::openblas_library(bits)];
+                Self { libraries, folders, renamed_for_bits: Some(bits), ..Self::default() }
             }
             Blas::Mkl { root } => {
                 let root = root.clone().map_or_else(|| install(&WHEELS[&recipe.platform].mkl), Ok)?;

@@ -21,6 +21,8 @@ impl Toolchain<'_> {
     /// What every compiler gets. The optimisation level is that of MAGMA's Release build.
     pub(super) fn common_flags(&self, sparse: bool) -> Vec<String> {
         let macros = words!["NDEBUG", "ADD_", ..self.vendor.facts().header_macros, ..self.macros()];
+        // MAGMA calls hundreds of cuSPARSE's deprecated functions, and those warnings would bury all others.
+        let macros = words![..macros, ..sparse.then_some("DISABLE_CUSPARSE_DEPRECATED")];
         // Naming the system's own folder would change the order in which it is searched.
         let toolkit = (self.toolkit.layout.include != *"/usr/include").then_some("toolkit-include");
         let math = self.toolkit.layout.math_include.iter().map(|_| "toolkit-math-include");

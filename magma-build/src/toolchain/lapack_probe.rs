@@ -21,6 +21,7 @@ impl Toolchain<'_> {
         let openmp = recipe.openmp.then_some("-fopenmp");
         let link = words![
             self.cxx(),
+            ..self.lapack.renamed("ilaver_").map(|name| format!("-Dilaver_={name}")),
             "lapack.cpp",
             "-o",
             "lapack",

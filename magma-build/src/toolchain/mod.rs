@@ -18,7 +18,7 @@ mod tools;
 mod vendor;
 mod wheels;
 
-pub(crate) use blas::link_name;
+pub(crate) use blas::{link_name, openblas_wheel_folder};
 pub(crate) use build_tools::BuildTools;
 pub(crate) use host::HostCompiler;
 pub(crate) use runtime::{Provider, Runtime, mkl_folder};

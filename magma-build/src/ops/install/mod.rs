@@ -127,6 +127,7 @@ impl Builder {
             None => unchecked.push("the checksum: there is no .sha256 file beside it, and no --sha256".to_owned()),
         }
         let package = Package::with_manifest(&file, cancel).map_err(named)?;
+        package.as_ref().map(Package::refuse_wheel).transpose()?;
         let manifest = package.as_ref().map(Package::manifest);
         manifest.map(crate::Manifest::check_runs_here).transpose()?;
         match &package {

@@ -6,7 +6,7 @@ use magma_smoke::Case;
 
 use super::SmokeOptions;
 use crate::platform::Platform;
-use crate::spec::{Environment, Version};
+use crate::spec::{Environment, Version, python};
 use crate::support::context::Context;
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
@@ -90,7 +90,7 @@ pub(crate) fn dependencies(
 ) -> Result<Dependencies> {
     let (runner, folders) = (context.host(), library_folders(manifest, options, environment, context)?);
     let compiler = compiler("MAGMA's testers must be compiled", environment, &runner)?;
-    let lapack = (!manifest.needs_lapack || manifest.blas == "mkl-static").then_some(if manifest.integer_bits == 64 {
+    let lapack = (!manifest.needs_lapack || ["mkl-static", python::OPENBLAS].contains(&manifest.blas.as_str())).then_some(if manifest.integer_bits == 64 {
         "openblas64"
     } else {
         "openblas"
@@ -163,9 +163,12 @@ fn library_folders(
     };
     let needs_mkl = manifest.link_libraries.iter().any(|name| name.starts_with("mkl_"));
     let mkl = needs_mkl.then(|| toolchain::mkl_folder(environment.value("MKLROOT"), &context.cache)).flatten();
+    let openblas = (manifest.blas == python::OPENBLAS && manifest.needs_lapack)
+        .then(|| toolchain::openblas_wheel_folder(manifest.platform.parse()?, manifest.integer_bits, context))
+        .transpose()?;
     let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let inherited = std::env::split_paths(&inherited).filter_map(|folder| std::path::absolute(folder).ok());
-    Ok(toolkit.into_iter().flat_map(|toolkit| toolkit.folders).chain(mkl).chain(inherited).collect())
+    Ok(toolkit.into_iter().flat_map(|toolkit| toolkit.folders).chain(mkl).chain(openblas).chain(inherited).collect())
 }
 
 /// Where a library that the package links is on this machine, in the version that it was built with.

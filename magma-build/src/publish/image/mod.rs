@@ -85,6 +85,7 @@ impl Image {
         }
         let mut homes = Vec::new();
         for package in &self.packages {
+            package.refuse_wheel()?;
             let home = home(package.manifest())?;
             if homes.contains(&home) {
                 return Err(Error::usage(format!("two of the packages would go to {home}"))
