@@ -3,6 +3,11 @@
 # of them SHARDS times.
 set -euo pipefail
 
+if [ "${PUBLISH:-}" = true ] && [ -z "${REMOTE:-}" ]; then
+  echo "error: there is nowhere to publish; set the input remote" >&2
+  exit 2
+fi
+
 matrix=$(magma-build plan --github-matrix "--config=$CONFIG")
 smoke=$(jq -c --argjson runners "${GPU_RUNNERS:-"{}"}" '
   (($runners | keys) - ["cuda", "hip", .include[].target]) as $unknown

@@ -1,4 +1,4 @@
-# Makes an image with MAGMA for one toolkit. Only a scheduled run pushes it.
+# Makes an image with MAGMA, PyTorch's nightly build and its source, for one toolkit. Only a scheduled run pushes it.
 name: Nightly image
 
 on:
@@ -35,8 +35,8 @@ jobs:
           TOOLKIT: ${{ inputs.toolkit }}
       - id: build
         uses: ./.github/actions/magma-build
-        timeout-minutes: 300
         with:
+          timeout-minutes: 270
           target: ${{ steps.choose.outputs.target }}
           config: ${{ env.CONFIG }}
           remote: ${{ vars.MAGMA_REMOTE }}
@@ -45,6 +45,10 @@ jobs:
         env:
           PACKAGE: ${{ steps.build.outputs.package }}
           BASE: ${{ steps.choose.outputs.base }}
+          PIP: torch
+          IMPORT: torch torch.linalg
+          INDEX: ${{ vars.MAGMA_PIP_INDEX }}
+          SOURCE: ${{ github.server_url }}/pytorch/pytorch#nightly:/opt/pytorch
       - name: Push
         if: github.event_name == 'schedule'
         run: |

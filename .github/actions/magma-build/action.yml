@@ -23,10 +23,16 @@ inputs:
   shard:
     description: The share, from 1, that this job compiles into the remote. It makes no package, and needs `publish`
     default: ""
+  timeout-minutes:
+    description: When to stop the build. Use this in place of the step's own limit, after which nothing is cached
+    default: "0"
+  repository:
+    description: The repository whose releases have the compiled program; by default the action's own
+    default: ""
 
 outputs:
   package:
-    description: The tarball's path; its .sha256 file is beside it
+    description: The package's path; its .sha256 and .intoto.json files are beside it
     value: ${{ steps.build.outputs.package }}
 
 # Inputs reach the scripts as variables, never as part of their text.
@@ -42,6 +48,8 @@ runs:
         key: magma-build-program-${{ steps.program.outputs.key }}
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh"'
+      env:
+        REPOSITORY: ${{ inputs.repository || github.action_repository || github.repository }}
 
     # A shard keeps its steps in the bucket.
     - if: inputs.target != '' && inputs.shard == ''
@@ -63,6 +71,7 @@ runs:
         ACL: ${{ inputs.acl }}
         SHARDS: ${{ inputs.shards }}
         SHARD: ${{ inputs.shard }}
+        TIMEOUT_MINUTES: ${{ inputs.timeout-minutes }}
     # Also after a failure or a timeout, so that the next run continues.
     - if: always() && inputs.target != '' && inputs.shard == '' && steps.build.outputs.outcome != 'downloaded'
       uses: actions/cache/save@v4

@@ -15,7 +15,8 @@ if [ -n "${SHARD:-}" ]; then
 fi
 
 status=0
-result=$(magma-build build "${flags[@]}" -- "$TARGET") || status=$?
+result=$(timeout "${TIMEOUT_MINUTES:-0}m" magma-build build "${flags[@]}" -- "$TARGET") || status=$?
+[ "$status" != 124 ] || echo "error: stopped after $TIMEOUT_MINUTES minutes; run the job again, and it goes on from here" >&2
 if [ "$status" != 0 ]; then
   jq -nr --argjson result "${result:-[]}" '
     @html "<h3>\(env.TARGET) failed</h3>",

@@ -44,7 +44,7 @@ pub struct BuildOptions {
     /// The machine that the package is for [default: this one]
     #[arg(long, value_name = "linux-64|linux-aarch64")]
     platform: Option<String>,
-    /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or the set pytorch
+    /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or a set such as pytorch or jax
     #[arg(long, value_name = "LIST")]
     routines: Vec<String>,
     /// Add the MAGMA functions that a library, program or object imports to the routines
@@ -101,8 +101,8 @@ pub struct BuildOptions {
     /// The folder for packages [default: dist]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// The compression [default: bz2]
-    #[arg(long, value_name = "bz2|gz|zst")]
+    /// A tarball's compression, or whl for a Python wheel [default: bz2]
+    #[arg(long, value_name = "bz2|gz|zst|whl")]
     format: Option<String>,
     /// Start the compilers through a compiler cache
     #[arg(long, value_name = "sccache|ccache")]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
+use crate::support::shell::words;
 use crate::{Error, Result};
 
 /// The engines read these in a path even inside JSON, and not alike.
@@ -57,16 +58,18 @@ impl Containerfile {
         self.steps.push(format!("COPY {}", json!([format!("{from}/"), format!("{}/", to.trim_end_matches('/'))])));
     }
 
-    /// Deletes `folders` of the base before all else; `user` is the base's.
-    pub fn remove_first(&mut self, folders: &[String], user: &str) -> Result<()> {
-        let command: Vec<_> = ["rm", "-rf"].into_iter().chain(folders.iter().map(String::as_str)).collect();
-        let mut steps = vec![format!("RUN {}", json!(command))];
-        if !user.is_empty() {
-            steps.insert(0, "USER 0".into());
-            steps.push(format!("USER {}", quote(user)?));
-        }
-        self.steps.splice(..0, steps);
-        Ok(())
+    /// Deletes `folders` of the base before all else.
+    pub fn remove_first(&mut self, folders: &[String]) {
+        self.steps.insert(0, format!("RUN {}", json!(words!["rm", "-rf", ..folders])));
+    }
+
+    /// No shell reads the command.
+    pub fn run_as_root(&mut self, command: &[String]) {
+        self.steps.push(format!("RUN {}", json!(command)));
+    }
+
+    pub fn activate(&mut self, venv: &str) {
+        self.steps.push(format!("ENV VIRTUAL_ENV={venv} PATH={venv}/bin:$PATH"));
     }
 
     pub fn set_magma_home(&mut self, folder: &str) {
@@ -77,11 +80,17 @@ impl Containerfile {
         self.labels.insert(key.to_owned(), value.to_owned());
     }
 
-    pub fn render(&self) -> Result<String> {
+    /// `user` is the base's.
+    pub fn render(&self, user: &str) -> Result<String> {
+        let mut steps = self.steps.clone();
+        if !user.is_empty() && steps.iter().any(|step| step.starts_with("RUN")) {
+            steps.insert(0, "USER 0".into());
+            steps.push(format!("USER {}", quote(user)?));
+        }
         let mut labels = String::new();
         for (key, value) in &self.labels {
             labels += &format!(" {key}={}", quote(value)?);
         }
-        Ok(format!("FROM {}\n{}\nLABEL{labels}\n", self.base, self.steps.join("\n")))
+        Ok(format!("FROM {}\n{}\nLABEL{labels}\n", self.base, steps.join("\n")))
     }
 }

@@ -1,7 +1,9 @@
 //! Making an image with podman or docker.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::checkout::Checkout;
 use super::containerfile::Containerfile;
 use super::{BuiltImage, Image, load};
 use crate::package::foreign;
@@ -11,6 +13,7 @@ use crate::support::runner::{Runner, Tool};
 use crate::support::{digest, files};
 use crate::{Cache, Cancel, Error, Result};
 
+const SHORT_COMMIT: usize = 7;
 const MAGMA_HOME_PAGE: &str = "https://icl.utk.edu/magma/";
 
 pub(crate) struct ImageMaker<'a> {
@@ -32,35 +35,71 @@ impl ImageMaker<'_> {
             let tool = Tool::new(engine).args(["image", "inspect", &format!("--format={{{{{field}}}}}"), name]);
             Ok::<_, Error>(host.require(&tool, "inspecting the image")?.trim().to_owned())
         };
+        image.python.check_base(&base)?;
+        let commit = image.checkout.as_ref().map(|checkout| self.check_out(checkout, folder, &mut file)).transpose()?;
+        image.python.install(&mut file);
+        image.labels.iter().for_each(|(key, value)| file.label(key, value));
         // COPY merges folders, and the base's libmagma.so would be linked instead of a new libmagma.a.
         if base.first_existing(homes.iter().map(PathBuf::from))?.is_some() {
-            file.remove_first(&homes, &inspect(&image.base, ".Config.User")?)?;
+            file.remove_first(&homes);
         }
-        files::write(&folder.join("Containerfile"), file.render()?)?;
+        files::write(&folder.join("Containerfile"), file.render(&inspect(&image.base, ".Config.User")?)?)?;
+        open_to_all(folder)?;
 
         self.events.status(format!("building the image with {engine}"));
         let unique = digest::of_fields([folder.as_os_str().as_encoded_bytes()]);
-        let unchecked = format!("localhost/magma-build-unchecked:{}", &unique[..16]);
-        let build = Tool::new(engine)
-            .args(["build", "--network=none", "--force-rm", "--file=Containerfile", "--tag", &unchecked])
-            .args((engine == "podman").then_some(["--pull=never", "--layers=false"]).into_iter().flatten());
-        host.require(&build.arg(".").within(folder), "building the image")?;
+        let [unchecked, checked] = ["un", ""].map(|un| format!("localhost/magma-build-{un}checked:{}", &unique[..16]));
+        let build = |context: &Path, tag: &str| {
+            let network = if image.python.installs() { "--network=host" } else { "--network=none" };
+            // A cached layer would hold an earlier day's packages.
+            let build = Tool::new(engine)
+                .args(["build", network, "--no-cache", "--force-rm", "--file=Containerfile", "--tag", tag])
+                .args((engine == "podman").then_some(["--pull=never", "--layers=false"]).into_iter().flatten());
+            host.require(&build.arg(".").within(context), "building the image").map(drop)
+        };
+        build(folder, &unchecked)?;
 
+        let date = host.require(&Tool::new("date").args(["-u", "+%Y%m%d"]), "reading the date")?;
+        let tags = image.filled_tags(date.trim(), commit.as_ref().map_or("", |commit| &commit[..SHORT_COMMIT]));
         let check_and_tag = || {
             let inside = self.inside(&unchecked, true)?;
             for (package, home) in image.packages.iter().zip(&homes) {
                 self.events.status(format!("loading {} in the image", package.manifest().name));
                 load::check(package.manifest(), home, &inside)?;
             }
-            for tag in &image.tags {
-                host.require(&Tool::new(engine).args(["tag", &unchecked, tag]), "tagging the image")?;
+            image.python.check_imports(&inside)?;
+            let finished = if image.python.installs() {
+                // What pip chose is known only now.
+                let mut file = Containerfile::on(&unchecked);
+                file.label("magma-build.python.installed", &image.python.installed(&inside)?);
+                files::write(&folder.join("labels/Containerfile"), file.render("")?)?;
+                build(&folder.join("labels"), &checked)?;
+                &checked
+            } else {
+                &unchecked
+            };
+            for tag in &tags {
+                host.require(&Tool::new(engine).args(["tag", finished, tag]), "tagging the image")?;
             }
-            inspect(&unchecked, ".Id")
+            inspect(finished, ".Id")
         };
         let id = check_and_tag();
         // This takes only the name from an image that has others.
-        let _ = Runner::host(&crate::Cancel::new()).run(&Tool::new(engine).args(["rmi", &unchecked]));
-        Ok(BuiltImage { id: id?, tags: image.tags.clone(), engine: engine.to_owned(), homes })
+        for name in [&checked, &unchecked] {
+            let _ = Runner::host(&crate::Cancel::new()).run(&Tool::new(engine).args(["rmi", name]));
+        }
+        Ok(BuiltImage { id: id?, tags, engine: engine.to_owned(), homes, commit })
+    }
+
+    /// Gives the commit.
+    fn check_out(&self, checkout: &Checkout, context: &Path, file: &mut Containerfile) -> Result<String> {
+        self.events.status(format!("checking out {}", checkout.public_url()));
+        let commit = checkout.fetch(&context.join("checkout"), &Runner::host(self.cancel))?;
+        file.copy("checkout", &checkout.folder);
+        for (key, value) in [("url", &checkout.public_url()), ("commit", &commit), ("folder", &checkout.folder)] {
+            file.label(&format!("magma-build.checkout.{key}"), value);
+        }
+        Ok(commit)
     }
 
     fn inside(&self, image: &str, offline: bool) -> Result<Runner> {
@@ -106,11 +145,9 @@ impl ImageMaker<'_> {
         file.label("org.opencontainers.image.title", &crate::support::text::join(names, ", "));
         file.label("org.opencontainers.image.version", &image.packages[0].manifest().magma_version);
         file.label("org.opencontainers.image.base.name", &image.base);
-        image.labels.iter().for_each(|(key, value)| file.label(key, value));
         if let [home] = homes {
             file.set_magma_home(home);
         }
-        open_to_all(folder)?;
         Ok(file)
     }
 }
@@ -119,8 +156,9 @@ impl ImageMaker<'_> {
 fn open_to_all(context: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(context).min_depth(1) {
         let entry = entry.map_err(std::io::Error::from)?;
-        if entry.file_type().is_dir() {
-            fs_err::set_permissions(entry.path(), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        if !entry.path_is_symlink() {
+            let is_executable = fs_err::metadata(entry.path())?.permissions().mode() & 0o100 != 0;
+            fs_err::set_permissions(entry.path(), PermissionsExt::from_mode(if is_executable { 0o755 } else { 0o644 }))?;
         }
     }
     Ok(())

@@ -1,8 +1,10 @@
 //! Images that hold MAGMA where PyTorch looks for it.
 
+mod checkout;
 mod containerfile;
 mod load;
 mod make;
+mod python;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +13,7 @@ use serde::Serialize;
 use crate::spec::Version;
 use crate::toolchain::vendor;
 use crate::{Error, Manifest, Package, Result};
+use checkout::Checkout;
 pub(crate) use make::ImageMaker;
 
 /// What [`Builder::image`](crate::Builder::image) is to make.
@@ -30,14 +33,16 @@ pub struct Image {
     tags: Vec<String>,
     additions: Vec<(PathBuf, String)>,
     labels: Vec<(String, String)>,
+    python: python::Python,
+    checkout: Option<Checkout>,
     offline: bool,
 }
 
 impl Image {
     /// An image on top of `base`, which has the toolkit's libraries and a shell.
     pub fn new(base: &str) -> Self {
-        let (packages, tags, additions, labels) = Default::default();
-        Self { base: base.to_owned(), packages, tags, additions, labels, offline: false }
+        let (packages, tags, additions, labels, python) = Default::default();
+        Self { base: base.to_owned(), packages, tags, additions, labels, python, checkout: None, offline: false }
     }
 
     /// Adds a package, in `/usr/local/cuda-X.Y/magma` or `/opt/rocm/magma`.
@@ -46,7 +51,8 @@ impl Image {
         self
     }
 
-    /// Adds a name for the image.
+    /// Adds a name for the image. In it `{date}` is today's, as YYYYMMDD in UTC, and `{commit}` the first seven digits of
+    /// the [checkout](Self::checkout)'s.
     pub fn tag(mut self, name: &str) -> Self {
         self.tags.push(name.to_owned());
         self
@@ -64,6 +70,39 @@ impl Image {
         self
     }
 
+    /// Adds a Python package, such as `torch` or `numpy>=2`, to the virtual environment `/opt/venv`.
+    pub fn pip(mut self, requirement: &str) -> Self {
+        self.python.requirements.push(requirement.trim().to_owned());
+        self
+    }
+
+    /// The index that pip takes them from, in place of its own.
+    pub fn pip_index(mut self, url: &str) -> Self {
+        self.python.index = Some(url.to_owned());
+        self
+    }
+
+    /// Whether pip may take pre-releases, as nightly builds are.
+    pub fn pip_prereleases(mut self, prereleases: bool) -> Self {
+        self.python.prereleases = prereleases;
+        self
+    }
+
+    /// Adds a Python module that must import before the image gets its tags.
+    pub fn import(mut self, module: &str) -> Self {
+        self.python.modules.push(module.trim().to_owned());
+        self
+    }
+
+    /// Puts a git checkout in `folder` of the image. `repository` is a URL, or one with `#` and a branch, tag or commit.
+    pub fn checkout(self, repository: &str, folder: &str) -> Self {
+        Self { checkout: Some(Checkout::new(repository, folder)), ..self }
+    }
+
+    fn filled_tags(&self, date: &str, commit: &str) -> Vec<String> {
+        self.tags.iter().map(|tag| tag.replace("{date}", date).replace("{commit}", commit)).collect()
+    }
+
     /// Whether to fail, instead of pulling the base, where this machine lacks it.
     pub fn offline(self, offline: bool) -> Self {
         Self { offline, ..self }
@@ -74,7 +113,12 @@ impl Image {
         if self.packages.is_empty() || self.tags.is_empty() {
             return Err(Error::usage("an image needs a package and a tag").with_hint("give at least one of each"));
         }
-        self.tags.iter().chain([&self.base]).try_for_each(|name| containerfile::check_image_name(name))?;
+        if self.checkout.is_none() && self.tags.iter().any(|tag| tag.contains("{commit}")) {
+            return Err(Error::usage("a tag has {commit}, and there is no checkout").with_hint("name one with --git"));
+        }
+        self.python.check()?;
+        self.checkout.iter().try_for_each(Checkout::check)?;
+        self.filled_tags("0", "0").iter().chain([&self.base]).try_for_each(|name| containerfile::check_image_name(name))?;
         self.labels.iter().try_for_each(|(key, value)| containerfile::check_label(key, value))?;
         for (tarball, folder) in &self.additions {
             containerfile::check_folder(folder)?;
@@ -109,6 +153,8 @@ pub struct BuiltImage {
     pub engine: String,
     /// Each package's folder in it.
     pub homes: Vec<String>,
+    /// The checkout's commit, if it has one.
+    pub commit: Option<String>,
 }
 
 fn home(manifest: &Manifest) -> Result<String> {

@@ -13,12 +13,27 @@ pub struct Image {
     /// The image to start from, with the toolkit's libraries
     #[arg(long, value_name = "IMAGE")]
     base: String,
-    /// The new image's name; repeatable
+    /// The new image's name, which may hold {date} and {commit}; repeatable
     #[arg(long, value_name = "NAME", required = true)]
     tag: Vec<String>,
     /// Also unpack a tarball into a folder of the image; repeatable
     #[arg(long, value_name = "TARBALL:DIR", value_parser = addition)]
     add: Vec<(String, String)>,
+    /// Also install a Python package into /opt/venv, which goes first on the PATH; repeatable
+    #[arg(long, value_name = "REQUIREMENT")]
+    pip: Vec<String>,
+    /// The index to take them from [default: pip's own]
+    #[arg(long, value_name = "URL")]
+    pip_index: Option<String>,
+    /// Let pip take pre-releases
+    #[arg(long)]
+    pip_pre: bool,
+    /// A Python module that must import before the image is tagged; repeatable
+    #[arg(long, value_name = "MODULE")]
+    import: Vec<String>,
+    /// Also check out a branch, tag or commit, with its submodules, in a folder of the image
+    #[arg(long, value_name = "URL[#REVISION]:DIR", value_parser = checkout)]
+    git: Option<(String, String)>,
     /// One more label; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = label)]
     label: Vec<(String, String)>,
@@ -30,6 +45,11 @@ pub struct Image {
 fn addition(text: &str) -> Result<(String, String), &'static str> {
     let (tarball, folder) = text.rsplit_once(':').ok_or("write it like miopen.tar.gz:/opt/rocm")?;
     Ok((tarball.into(), folder.into()))
+}
+
+fn checkout(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.rsplit_once(':').filter(|(_, folder)| !folder.starts_with("//"));
+    parts.map(|(repository, folder)| (repository.into(), folder.into())).ok_or("write it like URL#main:/opt/source")
 }
 
 fn label(text: &str) -> Result<(String, String), &'static str> {
@@ -44,6 +64,10 @@ impl Image {
         let image = self.tag.iter().fold(image, |image, name| image.tag(name));
         let image = self.add.iter().fold(image, |image, (tarball, folder)| image.tarball(tarball, folder));
         let image = self.label.iter().fold(image, |image, (key, value)| image.label(key, value));
+        let image = self.pip.iter().fold(image, |image, name| image.pip(name)).pip_prereleases(self.pip_pre);
+        let image = self.pip_index.iter().fold(image, |image, url| image.pip_index(url));
+        let image = self.import.iter().fold(image, |image, module| image.import(module));
+        let image = self.git.iter().fold(image, |image, (repository, folder)| image.checkout(repository, folder));
         let built = session.builder()?.image(&image)?;
         if session.json {
             output::json(&built);
