@@ -45,7 +45,7 @@ impl<'a> Images<'a> {
         command.env("CONTAINERS_CONF", self.sandbox.path("containers.conf"))
     }
 
-    fn make(&self, package: &Path, base: &str, tag: &str) -> Cmd {
+    pub fn make(&self, package: &Path, base: &str, tag: &str) -> Cmd {
         let words = format!("image --offline --base {base} --tag {}:{tag}", self.name);
         self.environment(self.sandbox.magma_build(&words).arg(package))
     }
@@ -66,7 +66,7 @@ impl<'a> Images<'a> {
             .take()
     }
 
-    fn shell(&self, tag: &str, script: &str) -> String {
+    pub fn shell(&self, tag: &str, script: &str) -> String {
         let words = format!("run --rm --pull=never {}:{tag} /bin/sh -c", self.name);
         self.sandbox.command("podman").words(&words).arg(script).ok().stdout
     }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use magma_build_tests::s3::S3Server;
+use magma_build_tests::server::{Answer, serve};
 use magma_build_tests::{Cmd, Platform, Sandbox, tools};
 use serde_json::{Value, json};
 
 use crate::images::Images;
 
 /// A script of .github/, with the variables that GitHub gives a step.
-fn step(sandbox: &Sandbox, script: &str) -> Cmd {
+pub fn step(sandbox: &Sandbox, script: &str) -> Cmd {
     sandbox
         .shell(r#": > output; : > summary; PATH=$programs:$PATH exec "$0" "$@""#)
         .arg(tools::repository().join(".github").join(script))
@@ -19,7 +20,7 @@ fn step(sandbox: &Sandbox, script: &str) -> Cmd {
         .env("CONFIG", "magma-build.toml")
 }
 
-fn outputs(sandbox: &Sandbox) -> BTreeMap<String, String> {
+pub fn outputs(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let pair = |line: &str| line.split_once('=').map(|(name, value)| (name.into(), value.into())).unwrap();
     sandbox.read("output").lines().map(pair).collect()
 }
@@ -63,7 +64,8 @@ fn the_matrix_has_a_job_a_target_and_a_toolkit_bump_is_one_line() {
 #[test]
 fn actionlint_passes_the_workflows_and_knows_the_action() {
     let sandbox = Sandbox::empty();
-    sandbox.shell(r#"git init -q; cp -r "$0/.github" ."#).arg(tools::repository()).ok();
+    // The workflow that others call has this repository checked out in a folder.
+    sandbox.shell(r#"git init -q; cp -r "$0/.github" .; ln -s . .magma-build"#).arg(tools::repository()).ok();
     sandbox.command("actionlint").ok();
     // An expression in a script's text would let a value become code.
     let in_scripts = r#"/^ *(- )?run:/ { depth = match($0, /run:/); print; next }
@@ -88,6 +90,7 @@ fn the_plan_steps_choose_runners_and_the_nightly_target() {
     let smoke: Vec<Value> = serde_json::from_str(&outputs(&sandbox)["smoke"]).unwrap();
     assert_eq!((smoke.len(), &smoke[0]["target"], &smoke[0]["runner"]), (1, &json!("red"), &json!("<mi300>")));
     assert!(sandbox.read("summary").contains("<td>gfx942</td><td>&lt;mi300&gt;</td>"), "{}", sandbox.read("summary"));
+    plan("").env("PUBLISH", "true").fails(2, &["set the input remote"]);
     plan(r#"{"gren": "h100"}"#).fails(5, &["gren"]);
 
     for (count, jobs) in [("", 0), ("1", 0), (" 3 ", 6), ("128", 256)] {
@@ -134,6 +137,83 @@ fn the_actions_build_step_publishes_takes_and_reports() {
     assert!(sandbox.read("summary").contains("s3://no-bucket/&lt;b&gt;/"), "{}", sandbox.read("summary"));
     build("--help; <b>", "", "false").fails(2, &["there is no target `--help; <b>`"]);
     assert_eq!(sandbox.read("summary"), "<h3>--help; &lt;b&gt; failed</h3>\n");
+}
+
+#[test]
+fn a_build_that_runs_out_of_time_ends_its_step_so_that_the_cache_is_saved() {
+    let sandbox = Sandbox::cold();
+    sandbox.write("magma-build.toml", "[targets.all]\ntoolkit = 13.0\narch = 'sm_90'");
+    let build = step(&sandbox, "actions/magma-build/build.sh").env("TARGET", "all").env("TIMEOUT_MINUTES", "0.02");
+    build.fails(124, &["stopped after 0.02 minutes"]);
+    assert!(sandbox.read("summary").contains("all failed"));
+    // GitHub ends an action whose own step has timed out, with the saving still to do.
+    sandbox
+        .command("grep")
+        .words("-rE")
+        .arg("^ {4,8}timeout-minutes")
+        .arg(tools::repository().join(".github"))
+        .fails(1, &[]);
+}
+
+#[test]
+fn the_publish_jobs_steps_find_the_evidence_and_upload_a_tarball_or_a_wheel() {
+    let (sandbox, s3) = (Sandbox::shared(), S3Server::start());
+    for format in ["zst", "whl"] {
+        let package = sandbox.build(&format!("{} --format {format} --out {format}", Platform::Cuda.tiny()));
+        let job =
+            |script| step(&sandbox, script).env("DIST", package.parent().unwrap()).env("RUNNER_TEMP", sandbox.path(""));
+        let statement = format!("{}.intoto.json", package.display());
+        job("scripts/evidence.sh").ok();
+        assert_eq!(outputs(&sandbox)["subjects"], format!("{},{statement}", package.display()));
+        assert!(sandbox.read(&outputs(&sandbox)["sbom"]).contains("CycloneDX") && outputs(&sandbox)["built"] == "true");
+
+        s3.environment(job("scripts/publish.sh")).env("REMOTE", "s3://magma").ok();
+        assert!(s3.keys().iter().any(|key| package.ends_with(key)) && sandbox.read("summary").contains("uploaded"));
+
+        sandbox.write(&statement, sandbox.read(&statement).replace(&sandbox.sha256(&package), &"0".repeat(64)));
+        job("scripts/evidence.sh").fails(1, &["is about other bytes"]);
+        std::fs::remove_file(sandbox.path(&statement)).unwrap();
+        job("scripts/evidence.sh").ok();
+        assert_eq!(outputs(&sandbox)["built"], "false");
+    }
+}
+
+#[test]
+fn the_action_takes_a_released_program_only_if_it_is_sound_and_of_this_source() {
+    let sandbox = Sandbox::empty();
+    let source = step(&sandbox, "actions/magma-build/install.sh").arg("source").ok().stdout;
+    let (program, name) =
+        (std::fs::read(tools::magma_build()).unwrap(), format!("magma-build-{}", std::env::consts::ARCH));
+    let checksum = format!("{}  {name}\n", sandbox.sha256(tools::magma_build()));
+    let release = format!("/magma/releases/download/v{}/{name}", env!("CARGO_PKG_VERSION"));
+    let server = serve(move |path| match path.split_once(&release) {
+        Some(("/stale", ".source")) => Answer::File(b"0\n".to_vec()),
+        Some(("/damaged", "")) => Answer::File(program[..100].to_vec()),
+        None | Some(("/none", _)) => Answer::NotFound,
+        Some((_, ".source")) => Answer::File(source.clone().into()),
+        Some((_, ".sha256")) => Answer::File(checksum.clone().into()),
+        Some(_) => Answer::File(program.clone()),
+    });
+    let install = |owner: &str| {
+        let step = step(&sandbox, "actions/magma-build/install.sh").env("PATH", "/usr/bin:/bin");
+        let step = step.env("RUNNER_TEMP", sandbox.path(owner)).env("GITHUB_PATH", sandbox.path("path"));
+        step.env("GITHUB_SERVER_URL", &server).env("REPOSITORY", format!("{owner}/magma"))
+    };
+    for owner in ["stale", "damaged", "none"] {
+        install(owner).fails(127, &["the program is compiled", "cargo: command not found"]);
+    }
+    install("team").ok();
+    sandbox.command(format!("{}/magma-build", sandbox.read("path").trim())).arg("--version").ok();
+}
+
+#[test]
+#[ignore = "long: compiles the program's release build"]
+fn the_released_program_needs_only_an_old_glibc() {
+    let sandbox = Sandbox::empty();
+    step(&sandbox, "scripts/program.sh").env("CPU", "x86_64").env("OUT", "out").ok();
+    let script = r#"cd out; sha256sum --check *.sha256; ls *manylinux_2_17_x86_64*.whl *.source; ./magma-build-x86_64 --version
+        readelf -V magma-build-x86_64 | grep -o 'GLIBC_2[.0-9]*' | sort -V | tail -1"#;
+    assert!(sandbox.shell(script).ok().stdout.ends_with("\nGLIBC_2.17\n"));
 }
 
 #[test]

@@ -55,7 +55,14 @@ struct Part {
 
 impl Part {
     fn gather<'a>(name: &'static str, units: impl Iterator<Item = &'a Unit>, folder: &Path) -> Result<Self> {
-        let mut part = Self { name, objects: Vec::new(), lapack_callers: Vec::new(), symbols: Symbols::default(), with_device_code: 0, bytes: 0 };
+        let mut part = Self {
+            name,
+            objects: Vec::new(),
+            lapack_callers: Vec::new(),
+            symbols: Symbols::default(),
+            with_device_code: 0,
+            bytes: 0,
+        };
         for unit in units {
             let path = folder.join(unit.object());
             let symbols = Symbols::of_file(&path)?;
@@ -79,13 +86,16 @@ impl Part {
 
     /// Renames the objects' calls, for a LAPACK with names of its own. The compiled steps then serve any LAPACK.
     fn renaming(&self, toolchain: &Toolchain, folder: &Path) -> Result<Script> {
-        let pairs = self.lapack_imports().filter_map(|name| Some(format!("{name} {}\n", toolchain.lapack.renamed(name)?)));
+        let pairs =
+            self.lapack_imports().filter_map(|name| Some(format!("{name} {}\n", toolchain.lapack.renamed(name)?)));
         let (pairs, table) = (pairs.collect::<String>(), format!("obj/{}.renamed.txt", self.name));
         if pairs.is_empty() {
             return Ok(Script::default());
         }
         files::write(&folder.join(&table), pairs)?;
-        let rename = |script: Script, object: &String| script.then(&[&toolchain.binutil("objcopy"), &format!("--redefine-syms={table}"), object]);
+        let rename = |script: Script, object: &String| {
+            script.then(&[&toolchain.binutil("objcopy"), &format!("--redefine-syms={table}"), object])
+        };
         Ok(self.lapack_callers.iter().fold(Script::default(), rename))
     }
 

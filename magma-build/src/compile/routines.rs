@@ -57,7 +57,9 @@ pub(crate) fn unknown(name: &str) -> Error {
     let families = short_names().filter_map(|name| name.strip_prefix('s')).filter(in_all_precisions);
     let hint = match name.starts_with("magma") {
         true => text::did_you_mean(name, INDEX.symbols()),
-        false => text::did_you_mean(name, short_names().chain(families).chain(ROUTINES.sets.keys().map(String::as_str))),
+        false => {
+            text::did_you_mean(name, short_names().chain(families).chain(ROUTINES.sets.keys().map(String::as_str)))
+        }
     };
     Error::usage(format!("MAGMA has no routine `{name}`")).with_hint(hint)
 }

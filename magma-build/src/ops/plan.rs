@@ -148,9 +148,8 @@ impl Plan {
     fn for_toolkit(target: &Target, toolkit: Version, cache: &Cache) -> Result<Self> {
         rules::check(target, Some(toolkit))?;
         let recipe = &target.recipe;
-        let is_indexed_source = is_indexed_release(target)
-            && !recipe.sparse
-            && target.patches.iter().all(|patch| patch.automatic);
+        let is_indexed_source =
+            is_indexed_release(target) && !recipe.sparse && target.patches.iter().all(|patch| patch.automatic);
         if let Some(names) = recipe.routines.as_ref().filter(|_| is_indexed_source) {
             routines::resolve_by_index(names)?;
         }

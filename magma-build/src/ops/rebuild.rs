@@ -56,7 +56,8 @@ impl Builder {
             })
         })?;
         let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
-        let differences = package.diff_in(&rebuilt, scratch.path(), &self.cancel)?.iter().map(ToString::to_string).collect();
+        let differences =
+            package.diff_in(&rebuilt, scratch.path(), &self.cancel)?.iter().map(ToString::to_string).collect();
         Ok(Comparison { identical: original_sha256 == rebuilt_sha256, original_sha256, rebuilt_sha256, differences })
     }
 }

@@ -29,7 +29,8 @@ pub struct Routine {
 fn matcher(pattern: &str) -> Result<regex::bytes::Regex> {
     let body = regex::escape(&pattern.trim().to_lowercase()).replace(r"\*", ".*").replace(r"\?", ".");
     let whole = if pattern.contains(['*', '?']) { format!("(?-u)^{body}$") } else { format!("(?-u){body}") };
-    regex::bytes::Regex::new(&whole).map_err(|_| Error::usage("the pattern is too long").with_hint("write it like getrf"))
+    regex::bytes::Regex::new(&whole)
+        .map_err(|_| Error::usage("the pattern is too long").with_hint("write it like getrf"))
 }
 
 impl Builder {
@@ -47,7 +48,11 @@ impl Builder {
         let mut found = Vec::new();
         for name in ROUTINES.sets.keys().chain(&names) {
             let (is_set, symbols) = (ROUTINES.sets.contains_key(name), symbols_of(name)?);
-            if [name].into_iter().chain(symbols.iter().filter(|_| !is_set)).any(|text| matcher.is_match(text.as_bytes())) {
+            if [name]
+                .into_iter()
+                .chain(symbols.iter().filter(|_| !is_set))
+                .any(|text| matcher.is_match(text.as_bytes()))
+            {
                 target.recipe.routines = Some(vec![name.clone()]);
                 let estimate = cold_build::estimate(&target, toolkit, &self.cache);
                 let (files, cpu_seconds) = (estimate.files, estimate.cpu_seconds);

@@ -11,7 +11,13 @@ use crate::{Cancel, Error, ErrorKind, Format, Result, Target};
 
 const ZSTD_LEVEL: i32 = 9;
 
-pub(super) fn write(stage: &Path, manifest: &Manifest, into: impl Write + Seek, target: &Target, cancel: &Cancel) -> Result<()> {
+pub(super) fn write(
+    stage: &Path,
+    manifest: &Manifest,
+    into: impl Write + Seek,
+    target: &Target,
+    cancel: &Cancel,
+) -> Result<()> {
     let into = BufWriter::with_capacity(1 << 16, into);
     let (paths, epoch) = (files::list(stage)?, target.recipe.epoch);
     let finished = match target.format {

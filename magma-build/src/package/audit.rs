@@ -49,7 +49,9 @@ pub(super) fn audit(root: &Path, manifest: &Manifest, build_paths: &[String], pl
         if place == Place::Prefix && file == pkg_config::PATH {
             let sha256 = digest::of_bytes(pkg_config::as_packed(&String::from_utf8_lossy(&fs_err::read(path)?)));
             let differs = manifest.files.get(file).is_some_and(|record| record.sha256 != sha256);
-            return Ok(Vec::from_iter(differs.then(|| format!("{file} does not have the SHA-256 that the manifest gives"))));
+            return Ok(Vec::from_iter(
+                differs.then(|| format!("{file} does not have the SHA-256 that the manifest gives")),
+            ));
         }
         let mut problems =
             Vec::from_iter(leaks::find(&path, file, build_paths)?.map(|leak| format!("holds the build path {leak}")));

@@ -73,7 +73,8 @@ fn facts(root: &Path, manifest: &Manifest) -> Result<Facts> {
     let mut add = |kind, name: &str, value: String| facts.insert((kind, name.to_owned()), value);
     let recipe = super::recipe::as_json(root)?;
     let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    for (key, value) in recipe.as_object().into_iter().flatten().filter(|(key, _)| !NOT_OPTIONS.contains(&key.as_str())) {
+    for (key, value) in recipe.as_object().into_iter().flatten().filter(|(key, _)| !NOT_OPTIONS.contains(&key.as_str()))
+    {
         add(DifferenceKind::Option, key, if value.is_null() { "all".into() } else { shown(value) });
     }
     add(DifferenceKind::Option, "name", manifest.name.clone());

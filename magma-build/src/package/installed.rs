@@ -13,8 +13,9 @@ impl Manifest {
     pub fn verify_prefix(prefix: impl AsRef<Path>) -> Result<Self> {
         let (prefix, mut json) = (prefix.as_ref(), Vec::new());
         if !prefix.join(Self::PATH).is_file() {
-            return Err(Error::audit(format!("{} is a folder with no {}", prefix.display(), Self::PATH))
-                .with_hint("give a prefix that a package is installed in, or one tarball, such as dist/linux-64/NAME.tar.bz2"));
+            return Err(Error::audit(format!("{} is a folder with no {}", prefix.display(), Self::PATH)).with_hint(
+                "give a prefix that a package is installed in, or one tarball, such as dist/linux-64/NAME.tar.bz2",
+            ));
         }
         fs_err::File::open(prefix.join(Self::PATH))?.take(Self::MAX_BYTES).read_to_end(&mut json)?;
         let manifest = Self::parse(&json).map_err(|error| error.at(prefix.display()))?;

@@ -90,7 +90,10 @@ impl Package {
     pub fn described_by(path: &Path) -> Option<PathBuf> {
         use std::os::unix::ffi::OsStrExt;
         let without = |ending: &&str| path.as_os_str().as_bytes().strip_suffix(ending.as_bytes());
-        [checksum::ENDING, provenance::ENDING].iter().find_map(without).map(|bytes| std::ffi::OsStr::from_bytes(bytes).into())
+        [checksum::ENDING, provenance::ENDING]
+            .iter()
+            .find_map(without)
+            .map(|bytes| std::ffi::OsStr::from_bytes(bytes).into())
     }
 
     /// The SHA-256 of the tarball.
@@ -143,7 +146,8 @@ impl Package {
         crate::support::resources::require_disk(folder, size.min(tarball::MAX_BYTES), "unpacking the package")?;
         fs_err::create_dir_all(folder)?;
         archive::extract(&self.path, &self.manifest, folder, cancel)?;
-        audit::audit(folder, &self.manifest, build_paths, audit::Place::Alone).map_err(|error| error.at(&self.manifest.name))
+        audit::audit(folder, &self.manifest, build_paths, audit::Place::Alone)
+            .map_err(|error| error.at(&self.manifest.name))
     }
 }
 

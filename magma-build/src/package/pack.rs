@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Contents, Manifest, Package, archive, commit_with_checksum, provenance, stage, wheel};
-use crate::{Format, Result};
 use crate::support::context::Context;
-use crate::support::{digest, text};
 use crate::support::files::{self, Partial};
+use crate::support::{digest, text};
+use crate::{Format, Result};
 
 /// A wheel's name says what its library needs, which is not known when it is planned.
 pub(crate) fn final_path(planned: &Path, format: Format, manifest: &Manifest) -> Result<PathBuf> {
@@ -14,12 +14,7 @@ pub(crate) fn final_path(planned: &Path, format: Format, manifest: &Manifest) ->
 }
 
 /// Stages, packs and audits; only then does the tarball get its name. Returns its manifest and SHA-256.
-pub(crate) fn pack(
-    contents: &Contents,
-    planned: &Path,
-    work: &Path,
-    context: &Context,
-) -> Result<(Manifest, String)> {
+pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &Context) -> Result<(Manifest, String)> {
     let (target, stage) = (contents.toolchain.target, work.join("stage"));
     let manifest = stage::stage(contents, &stage)?;
     contents.tree.check_unchanged()?;
@@ -55,7 +50,8 @@ pub(crate) fn pack(
 /// A name does not tell a static package from a shared one, so the loss of either is said in so many words.
 fn replacing(destination: &Path, new: &Manifest) -> String {
     let earlier = Package::open(destination).map(|earlier| earlier.manifest.libraries).unwrap_or_default();
-    let lost: Vec<_> = earlier.iter().map(|library| &library.path).filter(|path| !new.files.contains_key(*path)).collect();
+    let lost: Vec<_> =
+        earlier.iter().map(|library| &library.path).filter(|path| !new.files.contains_key(*path)).collect();
     let mut message = format!("replacing {}, which was built from other inputs", destination.display());
     if !lost.is_empty() {
         message += &format!(

@@ -106,7 +106,11 @@ impl<'a> Share<'a> {
 
     /// For a wheel, which cannot be asked for: its name is known only once it is linked. Its steps are shared.
     pub fn build_unnamed<W: Wanted>(&self, wanted: &mut W, steps: &Steps) -> Result<Shared<W::Built>> {
-        if self.client.remote.publish { self.build_and_publish(wanted, steps) } else { wanted.build(steps).map(Shared::Built) }
+        if self.client.remote.publish {
+            self.build_and_publish(wanted, steps)
+        } else {
+            wanted.build(steps).map(Shared::Built)
+        }
     }
 
     fn build_and_publish<W: Wanted>(&self, wanted: &mut W, steps: &Steps) -> Result<Shared<W::Built>> {

@@ -34,7 +34,11 @@ pub(crate) fn provided(backend: Backend, toolkit: Version, blas: &str, integer_b
             ["libcusparse.so.12", "nvidia-cusparse>=12.6,<13", "nvidia/cu13/lib"].map(String::from),
         ],
         (Backend::Cuda, 12) => vec![
-            ["libcudart.so.12".into(), format!("nvidia-cuda-runtime-cu12>=12.{minor}"), "nvidia/cuda_runtime/lib".into()],
+            [
+                "libcudart.so.12".into(),
+                format!("nvidia-cuda-runtime-cu12>=12.{minor}"),
+                "nvidia/cuda_runtime/lib".into(),
+            ],
             ["libcublas.so.12".into(), format!("nvidia-cublas-cu12>=12.{minor}"), "nvidia/cublas/lib".into()],
             ["libcusparse.so.12", "nvidia-cusparse-cu12", "nvidia/cusparse/lib"].map(String::from),
         ],

@@ -139,7 +139,9 @@ pub(super) fn number(text: &str, least: u64, most: u64) -> Result<u64> {
 pub(super) fn format(text: &str) -> Result<Format> {
     let ending = format!(".{}", text.trim_start_matches('.').to_lowercase());
     let known = Format::ALL.into_iter().find(|format| format.extension().ends_with(&ending));
-    known.ok_or_else(|| Error::usage(format!("unknown format `{text}`")).with_hint("the formats are bz2, gz, zst and whl"))
+    known.ok_or_else(|| {
+        Error::usage(format!("unknown format `{text}`")).with_hint("the formats are bz2, gz, zst and whl")
+    })
 }
 
 pub(super) fn shard(text: &str) -> Result<Shard> {

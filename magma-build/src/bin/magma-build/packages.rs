@@ -17,8 +17,10 @@ pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Package>> {
 /// Ends the program as any other wrong argument does, unless there are `N`.
 pub fn exactly<const N: usize>(paths: &[PathBuf]) -> [&Path; N] {
     without_sidecars(paths).try_into().unwrap_or_else(|given: Vec<&Path>| {
-        let (wanted, names) = (if N == 1 { "one package" } else { "two packages" }, given.iter().map(|path| path.display()));
-        let message = format!("this command takes {wanted}, and was given {}: {}\n", given.len(), crate::output::list(names));
+        let (wanted, names) =
+            (if N == 1 { "one package" } else { "two packages" }, given.iter().map(|path| path.display()));
+        let message =
+            format!("this command takes {wanted}, and was given {}: {}\n", given.len(), crate::output::list(names));
         clap::Error::raw(clap::error::ErrorKind::WrongNumberOfValues, message).exit()
     })
 }

@@ -90,11 +90,8 @@ pub(crate) fn dependencies(
 ) -> Result<Dependencies> {
     let (runner, folders) = (context.host(), library_folders(manifest, options, environment, context)?);
     let compiler = compiler("MAGMA's testers must be compiled", environment, &runner)?;
-    let lapack = (!manifest.needs_lapack || ["mkl-static", python::OPENBLAS].contains(&manifest.blas.as_str())).then_some(if manifest.integer_bits == 64 {
-        "openblas64"
-    } else {
-        "openblas"
-    });
+    let lapack = (!manifest.needs_lapack || ["mkl-static", python::OPENBLAS].contains(&manifest.blas.as_str()))
+        .then_some(if manifest.integer_bits == 64 { "openblas64" } else { "openblas" });
     // The compiler's driver adds its own.
     let searched = manifest.link_libraries.iter().filter(|name| !["stdc++", "m", "pthread"].contains(&name.as_str()));
     match find_all(&words![..searched, ..lapack], manifest, &folders, &compiler.path, &runner)? {

@@ -39,7 +39,8 @@ pub(crate) fn is_ours(path: &Path) -> bool {
 
 /// A line of `RECORD`, which is CSV.
 fn record_line(name: &str, sha256: &str, size: u64) -> String {
-    let bytes: Vec<_> = (0..sha256.len()).step_by(2).flat_map(|at| u8::from_str_radix(&sha256[at..at + 2], 16)).collect();
+    let bytes: Vec<_> =
+        (0..sha256.len()).step_by(2).flat_map(|at| u8::from_str_radix(&sha256[at..at + 2], 16)).collect();
     let name = if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.to_owned() };
     format!("{name},sha256={},{size}", base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes))
 }
@@ -49,7 +50,10 @@ pub(super) fn write(stage: &Path, manifest: &Manifest, into: impl Write + Seek, 
     let (mut zip, mut record) = (ZipWriter::new(into), Vec::new());
     let mut add = |name: &str, content: &mut dyn Read| -> io::Result<()> {
         let mode = if name.ends_with(".so") { 0o755 } else { 0o644 };
-        zip.start_file(name, SimpleFileOptions::default().last_modified_time(Default::default()).unix_permissions(mode))?;
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().last_modified_time(Default::default()).unix_permissions(mode),
+        )?;
         io::copy(&mut cancel.guard(content), &mut zip).map(drop)
     };
     for file in files::list(stage)? {
@@ -85,10 +89,15 @@ pub(super) fn extract(wheel: &Path, manifest: &Manifest, into: &Path, cancel: &C
         let entry = zip.by_index(index).map_err(|error| damaged(wheel, error))?;
         let name = entry.name().map_err(|error| damaged(wheel, error))?.into_owned();
         let file = name.strip_prefix(MODULE).and_then(|rest| rest.strip_prefix('/')).unwrap_or_default();
-        let size = manifest.files.get(file).map(|known| known.size).or((file == Manifest::PATH).then_some(Manifest::MAX_BYTES));
+        let size = manifest
+            .files
+            .get(file)
+            .map(|known| known.size)
+            .or((file == Manifest::PATH).then_some(Manifest::MAX_BYTES));
         if let (Some(size), Some(path), true) = (size, tarball::confined(Path::new(file)), entry.is_file()) {
             let (path, mut data) = (into.join(path), cancel.guard(entry.take(size.saturating_add(1))));
-            tarball::extract_file(&mut data, file.ends_with(".so"), &path).map_err(|error| error.at(wheel.display()))?;
+            tarball::extract_file(&mut data, file.ends_with(".so"), &path)
+                .map_err(|error| error.at(wheel.display()))?;
             lines.insert(record_line(&name, &digest::of_file(&path)?, fs_err::metadata(&path)?.len()));
         } else if own.remove(&name) {
             let mut text = String::new();
@@ -108,7 +117,9 @@ pub(super) fn extract(wheel: &Path, manifest: &Manifest, into: &Path, cancel: &C
     let listed = record.lines().map(str::to_owned).collect();
     match (own.first(), lines.symmetric_difference(&listed).next()) {
         (Some(name), _) => Err(damaged(wheel, format!("{name} is missing"))),
-        (_, Some(line)) => Err(damaged(wheel, format!("{} is not as RECORD has it", line.split(',').next().unwrap_or(line)))),
+        (_, Some(line)) => {
+            Err(damaged(wheel, format!("{} is not as RECORD has it", line.split(',').next().unwrap_or(line))))
+        }
         _ => Ok(()),
     }
 }

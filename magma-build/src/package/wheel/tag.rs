@@ -36,7 +36,8 @@ fn oldest_glibc(manifest: &Manifest) -> Option<u32> {
         manifest.requires.get(name).and_then(|version| version.split('.').nth(place)?.parse().ok()).unwrap_or(0)
     };
     let (glibcxx, cxxabi) = (number("GLIBCXX", 2), number("CXXABI", 2));
-    let row = CXX_RUNTIMES.iter().find(|(_, most_glibcxx, most_cxxabi)| glibcxx <= *most_glibcxx && cxxabi <= *most_cxxabi);
+    let row =
+        CXX_RUNTIMES.iter().find(|(_, most_glibcxx, most_cxxabi)| glibcxx <= *most_glibcxx && cxxabi <= *most_cxxabi);
     row.map(|row| row.0.max(number("GLIBC", 1)))
 }
 

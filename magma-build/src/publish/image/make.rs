@@ -158,7 +158,10 @@ fn open_to_all(context: &Path) -> Result<()> {
         let entry = entry.map_err(std::io::Error::from)?;
         if !entry.path_is_symlink() {
             let is_executable = fs_err::metadata(entry.path())?.permissions().mode() & 0o100 != 0;
-            fs_err::set_permissions(entry.path(), PermissionsExt::from_mode(if is_executable { 0o755 } else { 0o644 }))?;
+            fs_err::set_permissions(
+                entry.path(),
+                PermissionsExt::from_mode(if is_executable { 0o755 } else { 0o644 }),
+            )?;
         }
     }
     Ok(())

@@ -118,7 +118,10 @@ impl Image {
         }
         self.python.check()?;
         self.checkout.iter().try_for_each(Checkout::check)?;
-        self.filled_tags("0", "0").iter().chain([&self.base]).try_for_each(|name| containerfile::check_image_name(name))?;
+        self.filled_tags("0", "0")
+            .iter()
+            .chain([&self.base])
+            .try_for_each(|name| containerfile::check_image_name(name))?;
         self.labels.iter().try_for_each(|(key, value)| containerfile::check_label(key, value))?;
         for (tarball, folder) in &self.additions {
             containerfile::check_folder(folder)?;

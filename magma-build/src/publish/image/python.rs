@@ -23,7 +23,8 @@ impl Python {
 
     pub fn check(&self) -> Result<()> {
         let refuse = |message: String, hint: &str| Err(Error::usage(message).with_hint(hint));
-        if let Some(text) = self.requirements.iter().find(|text| !text.starts_with(|c: char| c.is_ascii_alphanumeric())) {
+        if let Some(text) = self.requirements.iter().find(|text| !text.starts_with(|c: char| c.is_ascii_alphanumeric()))
+        {
             return refuse(format!("{text:?} is not a requirement"), "write it like torch or 'numpy>=2'");
         }
         let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
@@ -79,8 +80,9 @@ impl Python {
             let output = image.run(&Tool::new(self.interpreter()).args(import))?;
             if !output.status.success() {
                 let cause = output.stderr.lines().next_back().map_or_else(|| output.status.to_string(), str::to_owned);
-                return Err(Error::audit(format!("{module} cannot be imported in the image: {cause}"))
-                    .with_hint("name its package with --pip, or choose a --base with what it loads; nothing was tagged"));
+                return Err(Error::audit(format!("{module} cannot be imported in the image: {cause}")).with_hint(
+                    "name its package with --pip, or choose a --base with what it loads; nothing was tagged",
+                ));
             }
         }
         Ok(())

@@ -2,8 +2,8 @@ use std::process::ExitCode;
 
 use magma_build::{Builder, Result};
 
-use crate::packages::OnePackage;
 use crate::options::MachineOptions;
+use crate::packages::OnePackage;
 use crate::progress::Progress;
 use crate::{Session, output};
 

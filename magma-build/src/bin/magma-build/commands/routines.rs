@@ -17,7 +17,8 @@ pub struct Routines {
 impl Routines {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let builder = Builder::new()?.config(Config::default());
-        let routines = builder.routines(self.pattern.as_deref().unwrap_or_default(), &Options::new().arch(&self.arch))?;
+        let routines =
+            builder.routines(self.pattern.as_deref().unwrap_or_default(), &Options::new().arch(&self.arch))?;
         if session.json {
             output::json(&routines);
             return Ok(ExitCode::SUCCESS);
