@@ -50,7 +50,13 @@ fn a_library_of_the_wrong_width_is_refused(platform: Platform) {
 
 fn sparse_is_a_library_of_its_own(platform: Platform) {
     let sandbox = Sandbox::shared();
-    let package = sandbox.build(&format!("{} --sparse --routines magma_dgecsrmv --static --shared", platform.flags()));
+    // This file calls none of the deprecated functions that others do. HIP builds its own copy.
+    let old_call = "#include <cusparse.h>\nvoid magma_old() { cusparseCreateCsrilu02Info(0); }\n";
+    sandbox.patch("old.patch", "sparse/blas/dgecsrmv.cu", |text| format!("{text}{old_call}"));
+    let flags = "--sparse --routines magma_dgecsrmv --static --shared --patch old.patch";
+    let run = sandbox.magma_build(&format!("build {} {flags}", platform.flags())).ok();
+    assert!(!run.stderr.contains("deprecated"), "{}", run.stderr);
+    let package = sandbox.path(run.stdout.trim());
     let libraries =
         sandbox.manifest(&package).libraries.into_iter().map(|library| (library.path, library.device_objects));
     assert!(libraries.collect::<Vec<_>>().contains(&("lib/libmagma_sparse.so".into(), 1)));
