@@ -17,7 +17,10 @@ fn every_command_in_it_has_flags_that_the_program_takes() {
         let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         for arguments in blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix("magma-build ")) {
             // Arguments are read in order, so a wrong one is refused before the help is shown.
-            sandbox.magma_build(arguments.split(['#', '>']).next().unwrap()).arg("--help").ok();
+            sandbox
+                .magma_build(arguments.split(" #").next().unwrap().split(['>', '|']).next().unwrap())
+                .arg("--help")
+                .ok();
             count += 1;
         }
     }

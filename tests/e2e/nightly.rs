@@ -29,7 +29,7 @@ impl Drop for Index {
 
 /// Debian's Python, with the libraries that it and its modules load.
 const WITH_PYTHON: &str = r#"cp -a base python
-    cp -a --parents /usr/bin/python3{,.??} /usr/lib/python3.?? /usr/share/python-wheels python
+    tar -cP /usr/bin/python3{,.??} /usr/lib/python3.?? /usr/share/python-wheels | tar -x -C python
     ldd /usr/bin/python3 /usr/lib/python3.??/lib-dynload/*.so | awk '$3 ~ /^\// { print $3 }' | sort -u | xargs cp -L --parents -t python
     tar -C python -c . | podman import --quiet --change USER=1000 --change ENV=PATH=/usr/bin:/bin - "$0:python""#;
 

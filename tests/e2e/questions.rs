@@ -25,7 +25,7 @@ fn diff_names_each_kind_of_difference_and_exits_as_diff_does() {
         ],
     );
     prints(&run, &["architecture sm_80 is only in the second", "symbol magma_note is only in the second"]);
-    assert_eq!(run.stdout.matches("patch ").count(), 1, "{}", run.stdout);
+    assert_eq!(run.stdout.matches("\npatch ").count(), 1, "{}", run.stdout);
     let report = diff("--json").arg(&b).fails(1, &[]).json();
     assert_eq!(report["differences"][0], json!({ "kind": "option", "name": "build_number", "a": "1", "b": "2" }));
 
@@ -88,7 +88,7 @@ fn routines_lists_names_that_plan_takes_with_plans_cost() {
     let sandbox = Sandbox::empty();
     let list = |words: &str| sandbox.magma_build(&format!("routines --json {words}")).ok().json();
     for (pattern, name) in
-        [("JAX", "jax"), ("'?getrf_gpu'", "cgetrf_gpu"), ("magmablas_dgemm_batched_strided", "dgemm_batched_strided")]
+        [("JAX", "jax"), ("'?getri_gpu'", "cgetri_gpu"), ("magmablas_dgemm_batched_strided", "dgemm_batched_strided")]
     {
         let first = &list(&format!("{pattern} --arch gfx90a,gfx942"))[0];
         let plan = sandbox
@@ -97,7 +97,7 @@ fn routines_lists_names_that_plan_takes_with_plans_cost() {
             .json();
         assert_eq!((&first["name"], &first["cpu_seconds"]), (&json!(name), &plan[0]["estimate"]["cpu_seconds"]));
     }
-    assert_eq!(list("'?getrf_gpu'").as_array().unwrap().len(), 4);
+    assert_eq!(list("'?getri_gpu'").as_array().unwrap().len(), 4);
     prints(&sandbox.magma_build("routines").ok(), &["\npytorch ", "magma_dgemm magmablas_dgemm"]);
     sandbox.magma_build("routines dgetrf_gup").fails(2, &["`dgetrf_gpu`"]);
     sandbox.magma_build("routines '(.+'").fails(2, &["no routine `(.+`"]);
@@ -123,7 +123,7 @@ fn plan_reads_a_source_that_is_at_hand_for_the_routines() {
 
 #[test]
 fn help_wraps_to_the_terminal() {
-    let script = r#"script -qec "stty cols 60 rows 24; '$0' build --help" /dev/null"#;
+    let script = r#"script -qec "stty cols 70 rows 24; '$0' build --help" /dev/null"#;
     let help = Sandbox::empty().shell(script).arg(tools::magma_build()).env("NO_COLOR", "1").ok().stdout;
-    assert!(help.contains("--routines") && help.lines().all(|line| line.chars().count() <= 60), "{help}");
+    assert!(help.contains("--routines") && help.lines().all(|line| line.chars().count() <= 70), "{help}");
 }

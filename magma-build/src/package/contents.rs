@@ -12,3 +12,8 @@ pub(crate) struct Contents<'a> {
     pub libraries: &'a Libraries,
     pub inputs: &'a Inputs,
 }
+
+/// Where the licence of a static library that is linked in goes.
+pub(super) fn license_path(archive: &str) -> String {
+    format!("info/licenses/{}/LICENSE", archive.trim_end_matches(".a"))
+}

@@ -82,7 +82,10 @@ fn components(contents: &Contents) -> Vec<Value> {
         })
     };
     let embedded = libraries.embedded.keys().map(|file| {
-        library(file, vec![property("role", "linked-in"), property("license-file", super::stage::license_path(file))])
+        library(
+            file,
+            vec![property("role", "linked-in"), property("license-file", super::contents::license_path(file))],
+        )
     });
     let loaded = libraries.loaded.iter().map(|file| library(file, vec![property("role", "run-time")]));
     // A static package is linked without LAPACK, which its consumers then bring.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::contents::license_path;
 use super::manifest::{FileRecord, Library, Manifest};
 use super::{Contents, consumer_files, recipe, sbom};
 use crate::Result;
@@ -27,10 +28,6 @@ pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     let manifest = manifest(contents, stage)?;
     files::write_json(&stage.join(Manifest::PATH), &manifest)?;
     Ok(manifest)
-}
-
-pub(super) fn license_path(archive: &str) -> String {
-    format!("info/licenses/{}/LICENSE", archive.trim_end_matches(".a"))
 }
 
 fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
