@@ -6,7 +6,9 @@ use magma_build_tests::{Sandbox, tools};
 
 /// Copies the checkout to `copy`, which keeps the checkout clean, and gives this run's target folder.
 pub fn copy_checkout(sandbox: &Sandbox) -> PathBuf {
-    let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")"#;
+    let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")
+        # It is compiled again for each copy, and runs in none.
+        sed -i '/^magma-smoke = { opt-level/d' copy/Cargo.toml"#;
     sandbox.shell(copy).env("repository", tools::repository()).ok();
     tools::target_folder().parent().unwrap().to_owned()
 }

@@ -12,7 +12,7 @@ fn the_program_installs_from_git_and_from_its_crate() {
     seed_target(&sandbox, &target);
     // A crate's manifest has no profiles, so the workspace's are given again to reuse the dependencies.
     let script = r#"git -C copy init -q; git -C copy add -A; git -C copy -c user.name=test -c user.email=test@localhost commit -qm all
-        sed -n '/^\[profile/,$p' copy/Cargo.toml | sed '/^magma-smoke/d' >profiles.toml; same=(--config "$PWD/profiles.toml")
+        sed -n '/^\[profile/,$p' copy/Cargo.toml >profiles.toml; same=(--config "$PWD/profiles.toml")
         name=$(basename "$PWD"); git clone -q copy "$name"
         trap 'rm -rf "${CARGO_HOME:-$HOME/.cargo}"/git/{db,checkouts}/"$name"-*' EXIT
         cargo install --debug --locked --git "file://$PWD/$name" magma-build --root from-git

@@ -29,12 +29,6 @@ impl<'a> Cargo<'a> {
         for name in ["DIR", "HOME", "STATIC", "NO_VENDOR", "ARCH", "ROUTINES", "BACKEND", "INTEGER_BITS", "LIBS"] {
             command.0.env_remove(format!("MAGMA_{name}"));
         }
-        // Cargo describes this package to its tests, and ring would be rebuilt for the difference.
-        for (name, _) in
-            std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-        {
-            command.0.env_remove(name);
-        }
         command.0.env_remove("DOCS_RS").env_remove("PKG_CONFIG_PATH");
         let command = command.env("PKG_CONFIG_LIBDIR", self.sandbox.path("nothing"));
         without_gpu(command).env("CARGO_TARGET_DIR", tools::target_folder().parent().unwrap())

@@ -14,7 +14,7 @@ pub fn step(sandbox: &Sandbox, script: &str) -> Cmd {
     sandbox
         .shell(r#": > output; : > summary; PATH=$programs:$PATH exec "$0" "$@""#)
         .arg(tools::repository().join(".github").join(script))
-        .env("programs", tools::target_folder())
+        .env("programs", tools::magma_build().parent().unwrap())
         .env("GITHUB_OUTPUT", sandbox.path("output"))
         .env("GITHUB_STEP_SUMMARY", sandbox.path("summary"))
         .env("CONFIG", "magma-build.toml")

@@ -97,6 +97,11 @@ impl Sandbox {
         for name in include_str!("../../magma-build/data/variables.txt").lines().chain(HIDDEN.iter().copied()) {
             command.env_remove(name);
         }
+        // Cargo describes this package to its tests, and ring would be rebuilt for the difference.
+        let is_cargos = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+        for name in std::env::vars().map(|(name, _)| name).filter(is_cargos) {
+            command.env_remove(name);
+        }
         Cmd(command)
     }
 
