@@ -79,6 +79,7 @@ fn a_folder_or_a_conda_package_is_told_from_a_tarball() {
         let run = |path: &str| sandbox.magma_build(command).arg(path);
         run("magma.conda").fails(1, &["a conda package", "micromamba"]);
         run("dist").fails(1, &["a folder", "one tarball"]);
-        run("unpacked").fails(1, &["an unpacked package"]);
     }
+    sandbox.magma_build("install --prefix magma unpacked").fails(1, &["an unpacked package"]);
+    sandbox.magma_build("verify unpacked").ok();
 }

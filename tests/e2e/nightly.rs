@@ -35,7 +35,8 @@ const WITH_PYTHON: &str = r#"cp -a base python
 
 const REPOSITORY: &str = r#"git init -q -b main source; cd source; git config user.name test; git config user.email test@localhost
     echo old >version; git add version; git commit -qm old
-    git checkout -qb nightly; echo new >version; git commit -qam new; git checkout -q main; git rev-parse nightly main"#;
+    git clone -q . ../part; git checkout -qb nightly; git -c protocol.file.allow=always submodule -q add ../part
+    echo new >version; git commit -qam new; git checkout -qf main; git rev-parse nightly main"#;
 
 #[test]
 fn podman_tags_the_image_by_its_checkout_once_its_modules_import() {
@@ -52,6 +53,7 @@ fn podman_tags_the_image_by_its_checkout_once_its_modules_import() {
         let variables = [
             ("BASE", base.as_str()),
             ("IMAGE", &images.name),
+            ("GIT_ALLOW_PROTOCOL", "file"),
             ("PIP", "idna>=3"),
             ("IMPORT", "idna idna.codec"),
             ("GITHUB_SHA", "0123abcdef"),
@@ -79,9 +81,9 @@ fn podman_tags_the_image_by_its_checkout_once_its_modules_import() {
     for (label, value) in [("checkout.commit", nightly), ("checkout.url", &url), ("python.installed", "idna==3.10")] {
         assert_eq!(config["Labels"][format!("magma-build.{label}")], value);
     }
-    let inside = r#"read -r text </opt/source/version; read -r head </opt/source/.git/HEAD
-        python -c 'import idna, os; print(idna.__file__[:10], os.getuid(), end=" ")'; echo "$text $head""#;
-    assert_eq!(images.shell("latest", inside), format!("/opt/venv/ 1000 new {nightly}\n"));
+    let inside = r#"read -r text </opt/source/version; read -r head </opt/source/.git/HEAD; read -r part </opt/source/part/version
+        python -c 'import idna, os; print(idna.__file__[:10], os.getuid(), end=" ")'; echo "$text $part $head""#;
+    assert_eq!(images.shell("latest", inside), format!("/opt/venv/ 1000 new old {nightly}\n"));
 
     let make = |words: &str| images.make(&package, &bare, "old").words(words);
     assert_eq!(make(&format!("--json --git source#{}:/src", &main[..8])).ok().json()["commit"], main);
