@@ -83,6 +83,7 @@ fn the_layout_is_format_1() {
         "info/recipe/patches/01-c-headers.patch",
         "info/recipe/patches/02-cuda-13-clock-rate.patch",
         "info/recipe/recipe.json",
+        "info/sbom.cdx.json",
         "lib/cmake/MAGMA/MAGMAConfig.cmake",
         "lib/cmake/MAGMA/MAGMAConfigVersion.cmake",
         "lib/libmagma.a",

@@ -73,7 +73,7 @@ fn options_that_make_no_sense() {
     for (arguments, word) in [
         ("--name ../up", "cannot name a package"),
         ("--name {colour}", "{toolkit}"),
-        ("--format xz", "bz2, gz and zst"),
+        ("--format xz", "bz2, gz, zst and whl"),
         ("--jobs 0", "from 1"),
         ("--sha256 abc", "64 digits"),
         ("--source git+https://example.invalid/magma#main", "40 digits"),

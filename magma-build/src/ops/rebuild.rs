@@ -7,7 +7,7 @@ use crate::package::recipe;
 use crate::spec::python;
 use crate::support::cache::Store;
 use crate::support::text;
-use crate::{Builder, Config, Error, ErrorKind, Options, Package, Result};
+use crate::{Builder, Config, Difference, DifferenceKind, Error, ErrorKind, Manifest, Options, Package, Result};
 
 /// How a package compares with a new build of its recipe.
 #[derive(Debug, Clone, Serialize)]
@@ -56,8 +56,47 @@ impl Builder {
             })
         })?;
         let (original_sha256, rebuilt_sha256) = (package.sha256()?, rebuilt.sha256()?);
-        let differences =
-            package.diff_in(&rebuilt, scratch.path(), &self.cancel)?.iter().map(ToString::to_string).collect();
+        let differences = lines(&package.diff_in(&rebuilt, scratch.path(), &self.cancel)?);
         Ok(Comparison { identical: original_sha256 == rebuilt_sha256, original_sha256, rebuilt_sha256, differences })
+    }
+}
+
+/// Programs read these lines, so tools and files keep the words of release 0.1.0.
+fn lines(differences: &[Difference]) -> Vec<String> {
+    let line = |difference: &Difference| match difference {
+        Difference { kind: DifferenceKind::Tool, name, a: Some(a), b } => {
+            Some(format!("{name} was {a}, and is {}", b.as_deref().unwrap_or("unused")))
+        }
+        // The manifest lists all else, so it differs whenever anything does.
+        Difference { kind: DifferenceKind::File, name, .. } if name == Manifest::PATH => {
+            (differences.len() == 1).then(|| format!("only {name} differs; the system's headers may have changed"))
+        }
+        Difference { kind: DifferenceKind::File, name, .. } => Some(format!("{name} differs")),
+        other => Some(other.to_string()),
+    };
+    differences.iter().filter_map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tools_and_files_are_worded_as_released() {
+        let found = |kind, name: &str, b: Option<&str>| Difference {
+            kind,
+            name: name.into(),
+            a: Some("1".into()),
+            b: b.map(Into::into),
+        };
+        let manifest = found(DifferenceKind::File, Manifest::PATH, Some("2"));
+        let all = [
+            found(DifferenceKind::Tool, "nvcc", Some("2")),
+            found(DifferenceKind::Tool, "cmake", None),
+            found(DifferenceKind::File, "lib/libmagma.a", None),
+            manifest.clone(),
+        ];
+        assert_eq!(lines(&all), ["nvcc was 1, and is 2", "cmake was 1, and is unused", "lib/libmagma.a differs"]);
+        assert_eq!(lines(&[manifest]), ["only info/manifest.json differs; the system's headers may have changed"]);
     }
 }
