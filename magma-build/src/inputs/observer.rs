@@ -4,10 +4,11 @@
 //! No tool reports those. So each name under which a file may have been asked for is looked up in every folder
 //! that may have been searched, and which of them exist is part of the digest.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::contents::header_names;
@@ -50,8 +51,8 @@ pub(crate) struct Observer<'a> {
     surveys: BTreeMap<Role, Survey>,
     /// Header names in the user's flags, as in `-DCONFIG="mine.h"`.
     named_in_flags: BTreeSet<String>,
-    /// For each name, the folders in which it was looked for, and whether it is there.
-    lookups: HashMap<String, HashMap<String, bool>>,
+    /// For each list of folders, the files in them that go by each name that was looked for.
+    lookups: FxHashMap<Vec<String>, FxHashMap<String, Vec<String>>>,
 }
 
 impl<'a> Observer<'a> {
@@ -62,7 +63,7 @@ impl<'a> Observer<'a> {
             snapshot: Snapshot::new(toolchain, folder, cache),
             surveys: BTreeMap::new(),
             named_in_flags: BTreeSet::new(),
-            lookups: HashMap::new(),
+            lookups: FxHashMap::default(),
         };
         for (role, mut survey) in survey(toolchain, folder)? {
             let macros = survey.options.iter().filter(|option| option.contains('=') && role != Role::Link);
@@ -139,21 +140,14 @@ impl<'a> Observer<'a> {
     }
 
     fn look_up(&mut self, names: &BTreeSet<String>, folders: &[String]) -> Result<Vec<String>> {
-        let mut new = Vec::new();
-        for name in names {
-            let known = self.lookups.get(name);
-            new.extend(folders.iter().filter(|f| known.is_none_or(|known| !known.contains_key(*f))).map(|f| (name, f)));
+        let known = self.lookups.entry(folders.to_vec()).or_default();
+        let new: Vec<_> = names.iter().filter(|name| !known.contains_key(*name)).collect();
+        let places = |name: &String| folders.iter().map(|folder| join(folder, name)).collect::<Vec<_>>();
+        self.snapshot.read(new.iter().copied().flat_map(places))?;
+        for name in new {
+            known.insert(name.clone(), places(name).into_iter().filter(|f| self.snapshot.get(f).is_some()).collect());
         }
-        self.snapshot.read(new.iter().map(|(name, folder)| join(folder, name)))?;
-        for (name, folder) in new {
-            let exists = self.snapshot.get(&join(folder, name)).is_some();
-            self.lookups.entry(name.clone()).or_default().insert(folder.clone(), exists);
-        }
-        let found_as = |name: &String| {
-            let holders = folders.iter().filter(|folder| self.lookups[name][*folder]);
-            holders.map(|folder| join(folder, name)).collect::<Vec<_>>()
-        };
-        Ok(names.iter().flat_map(found_as).collect())
+        Ok(names.iter().flat_map(|name| &known[name]).cloned().collect())
     }
 
     pub fn observe(&mut self, role: Role, reads: &Reads) -> Result<Observation> {

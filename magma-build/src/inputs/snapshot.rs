@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::contents::Contents;
 use crate::support::cache::{Area, Cache, Store};
@@ -54,8 +55,8 @@ pub(super) struct Snapshot<'a> {
     folder: &'a Path,
     /// The build folder's links to the toolkit and to BLAS.
     links: Vec<(String, PathBuf)>,
-    seen: HashMap<String, Seen>,
-    folders: HashMap<(PathBuf, PathBuf), Option<Location>>,
+    seen: FxHashMap<String, Seen>,
+    folders: FxHashMap<(PathBuf, PathBuf), Option<Location>>,
     remembered: Remembered,
     has_learnt: bool,
     memory: (Store, String),

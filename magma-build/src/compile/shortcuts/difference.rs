@@ -1,6 +1,8 @@
 //! Which names mean something else in one preprocessed text than in another.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{Declaration, Outline};
 
@@ -144,7 +146,7 @@ fn vendor_namespace(declaration: &Declaration) -> Option<&str> {
 /// The names whose declarations differ, and those of the declarations that use such a name. Nothing if the two texts
 /// may compile differently even where no other code has one of these names. A namespace is given as `std::`.
 pub(super) fn affected_names<'a>(first: &'a [Declaration], second: &'a [Declaration]) -> Option<BTreeSet<String>> {
-    let mut balance: HashMap<(&str, &str), i32> = HashMap::new();
+    let mut balance: FxHashMap<(&str, &str), i32> = FxHashMap::default();
     for (all, weight) in [(first, 1), (second, -1)] {
         all.iter().for_each(|one| *balance.entry((&one.scope, &one.text)).or_default() += weight);
     }
@@ -152,11 +154,11 @@ pub(super) fn affected_names<'a>(first: &'a [Declaration], second: &'a [Declarat
     let mut changed: Vec<_> = first.iter().chain(second).filter(differs).collect();
     let mut common: Vec<_> = second.iter().filter(|one| !differs(one)).collect();
     let global = || second.iter().filter(|one| !one.is_macro() && vendor_namespace(one).is_none());
-    let declared: HashSet<_> = global().flat_map(|one| effect(one).names()).collect();
-    let imported: HashSet<_> =
+    let declared: FxHashSet<_> = global().flat_map(|one| effect(one).names()).collect();
+    let imported: FxHashSet<_> =
         global().filter(|one| one.text.starts_with("using ")).flat_map(|one| effect(one).names()).collect();
 
-    let (mut affected, mut classes) = (BTreeSet::new(), HashSet::new());
+    let (mut affected, mut classes) = (BTreeSet::new(), FxHashSet::default());
     while !changed.is_empty() {
         let effects: Vec<_> = changed.iter().map(|one| effect(one)).collect();
         for effect in &effects {
@@ -164,7 +166,8 @@ pub(super) fn affected_names<'a>(first: &'a [Declaration], second: &'a [Declarat
         }
         // Macros are expanded by now, and code that used a name which `second` lacks would not compile there. So
         // only other macros can use just any of the names. The vendors' headers name their own namespaces everywhere.
-        let (mut for_macros, mut for_own_code, mut for_code) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let (mut for_macros, mut for_own_code, mut for_code) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
         for (one, effect) in changed.iter().zip(effects) {
             let namespace = vendor_namespace(one);
             let mut names = match effect {

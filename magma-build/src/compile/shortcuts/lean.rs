@@ -3,8 +3,10 @@
 //! The file's prelude is preprocessed with them and without. What differs gives the names whose meaning depends on
 //! them, and a file that has none of those names compiles the same either way.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+
+use rustc_hash::FxHashSet;
 
 use super::declarations;
 use super::difference::affected_names;
@@ -187,7 +189,7 @@ impl Proof {
 
 /// Whether `texts` spell one of the sorted `names`, or could paste one together.
 fn can_name(texts: &[&SourceText], names: &[String]) -> bool {
-    let words: HashSet<&str> = texts.iter().flat_map(|text| &text.words).map(String::as_str).collect();
+    let words: FxHashSet<&str> = texts.iter().flat_map(|text| &text.words).map(String::as_str).collect();
     let pastes_tokens = texts.iter().any(|text| text.pastes_tokens);
     words.iter().any(|word| {
         let later = &names[names.partition_point(|name| name.as_str() < *word)..];
@@ -196,7 +198,7 @@ fn can_name(texts: &[&SourceText], names: &[String]) -> bool {
     })
 }
 
-fn is_made_of(name: &str, words: &HashSet<&str>) -> bool {
+fn is_made_of(name: &str, words: &FxHashSet<&str>) -> bool {
     let mut ends = vec![0];
     for end in (1..=name.len()).filter(|end| name.is_char_boundary(*end)) {
         if ends.iter().any(|start| words.contains(&name[*start..end])) {

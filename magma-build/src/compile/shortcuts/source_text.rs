@@ -1,10 +1,11 @@
 //! The words in MAGMA's own files.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::bytes::{Captures, Regex};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
 use crate::compile::prelude::{Prelude, spliced};
@@ -18,7 +19,7 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)#\s*include\s
 
 pub(super) struct SourceText {
     /// Outside comments.
-    pub words: HashSet<String>,
+    pub words: FxHashSet<String>,
     /// It can make words that its text does not spell.
     pub pastes_tokens: bool,
     includes: Vec<String>,
@@ -43,12 +44,12 @@ impl SourceText {
 pub(super) struct SourceTexts<'a> {
     pub folder: &'a Path,
     search: Vec<String>,
-    texts: HashMap<String, Arc<SourceText>>,
+    texts: FxHashMap<String, Arc<SourceText>>,
 }
 
 impl<'a> SourceTexts<'a> {
     pub fn new(folder: &'a Path, search: Vec<String>) -> Self {
-        Self { folder, search, texts: HashMap::new() }
+        Self { folder, search, texts: FxHashMap::default() }
     }
 
     pub fn get(&mut self, file: &str) -> Result<Arc<SourceText>> {
