@@ -91,7 +91,8 @@ impl Build {
     pub fn profile(&self) -> String {
         let mut actions = BTreeMap::<_, f64>::new();
         for step in self.steps.iter().map(|step| &step["args"]) {
-            let action = step["action"].as_str().unwrap().split(' ').next().unwrap();
+            let action = step["action"].as_str().unwrap();
+            let action = if action.ends_with("back end") { "back end" } else { action.split(' ').next().unwrap() };
             *actions.entry(action).or_default() += step["cpu_seconds"].as_f64().unwrap();
         }
         actions.insert("outside the steps", self.usage.cpu - actions.values().sum::<f64>());
