@@ -21,7 +21,7 @@ fn the_program_installs_from_git_and_from_its_crate() {
         for crate in "$CARGO_TARGET_DIR"/package/magma-*.crate; do tar -xf "$crate"; done
         rm -rf copy "$name" "$CARGO_TARGET_DIR/package"
         same+=(--config "patch.crates-io.magma-smoke.path='$(echo "$PWD"/magma-smoke-*)'")
-        cargo install --debug "${same[@]}" --path magma-build-*/ --root from-crate"#;
+        cargo install --debug --locked "${same[@]}" --path magma-build-*/ --root from-crate"#;
     sandbox.shell(script).env("CARGO_TARGET_DIR", &target).ok();
     assert!(!sandbox.read("packaging.log").contains("warning"), "{}", sandbox.read("packaging.log"));
     sandbox.shell("for crate in magma-{smoke,build,sys}-*/; do test -s $crate/LICENSE; done; rm -r magma-*/").ok();
