@@ -8,7 +8,13 @@ use serde_json::{Value, json};
 const ROUTINES: &str = "--routines dlacpy,dlaset";
 
 fn test(sandbox: &Sandbox, package: &Path, words: &str) -> Cmd {
-    sandbox.magma_build("test --json").arg(package).words(words)
+    through_ccache(sandbox, sandbox.magma_build("test --json").arg(package).words(words))
+}
+
+/// The testers' own library is the same for most packages, so one run compiles it for the others.
+fn through_ccache(sandbox: &Sandbox, command: Cmd) -> Cmd {
+    let command = command.env("CMAKE_CXX_COMPILER_LAUNCHER", "ccache").env("CCACHE_BASEDIR", &sandbox.cache);
+    command.env("CCACHE_DIR", sandbox.cache.with_file_name("e2e-ccache"))
 }
 
 /// The distinct values of `key` among the commands that have this status.
@@ -78,7 +84,7 @@ fn a_tester_that_hangs_or_crashes_is_named_and_the_time_limit_leaves_the_rest_un
 fn a_tester_that_checks_nothing_without_fortran_is_skipped() {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&format!("{CPU} --routines dgeqp3"));
-    let run = || sandbox.magma_build("test --json --size 33 --case").arg("testing_dgeqp3 ").arg(&package);
+    let run = || test(&sandbox, &package, "--size 33 --case").arg("testing_dgeqp3 ");
     assert_eq!(found(&run().ok().json(), "passed", "tester"), ["testing_dgeqp3"]);
     let report = run().env("FC", "/bin/false").fails(1, &["0 passed, 0 failed"]).json();
     assert_eq!(found(&report, "skipped", "reason"), ["it checks nothing without a Fortran compiler"]);
