@@ -18,7 +18,7 @@ fn compilers_below(root: u32) -> usize {
 fn cuda_and_rocm_build_side_by_side_within_one_budget() {
     let sandbox = Sandbox::cold();
     let matrix = format!(
-        "[defaults]\nroutines = 'gemm'\n[targets.nvidia]\ntoolkit = '13.0'\narch = 'sm_80 sm_90'\n\
+        "[defaults]\nroutines = 'dgemm'\n[targets.nvidia]\ntoolkit = '13.0'\narch = 'sm_80 sm_90'\n\
          [targets.amd]\ntoolkit = '6.4'\narch = 'gfx90a gfx942'\ncontainer = '{}'",
         tools::rocm_root().display()
     );
@@ -32,7 +32,7 @@ fn cuda_and_rocm_build_side_by_side_within_one_budget() {
     let run = Run::of(child).says(&["target  result", "nvidia  made", "amd     made"]);
     assert_eq!(
         run.stdout,
-        "dist/linux-64/magma-cuda130-gemm-2.9.0-1.tar.bz2\ndist/linux-64/magma-rocm64-gemm-2.9.0-1.tar.bz2\n"
+        "dist/linux-64/magma-cuda130-dgemm-2.9.0-1.tar.bz2\ndist/linux-64/magma-rocm64-dgemm-2.9.0-1.tar.bz2\n"
     );
     assert_eq!(most, 2);
     assert_eq!(run.stderr.matches("unpacking and patching").count(), 1);

@@ -34,7 +34,7 @@ fn workers(sandbox: &Sandbox) -> Vec<u32> {
 
 /// Starts a file that takes minutes, signals the build, and sees all of its processes end.
 fn stops_every_child(flags: &str, name: &str) {
-    let sandbox = Sandbox::cold();
+    let sandbox = Sandbox::cold().with_tree();
     let child = sandbox.magma_build(&format!("build {flags} --routines magma_zlarf_fused_reg_tall_batched")).spawn();
     let is_compiling = |id: &u32| {
         std::fs::read_to_string(format!("/proc/{id}/cmdline"))

@@ -47,6 +47,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// Adds MAGMA's source as the first builds of tests/run patched it, since copying is quicker than unpacking.
+    pub fn with_tree(self) -> Self {
+        self.command("cp").arg("-r").arg(tools::installed("cache/trees-v2")).arg(&self.cache).ok();
+        self
+    }
+
     /// With no cache at all yet.
     pub fn empty() -> Self {
         let folder = tempfile::Builder::new().prefix("magma-test-").tempdir().unwrap();
@@ -97,8 +103,6 @@ impl Sandbox {
         for name in include_str!("../../magma-build/data/variables.txt").lines().chain(HIDDEN.iter().copied()) {
             command.env_remove(name);
         }
-        // Each copy of a crate is compiled once, so Cargo's incremental state would only cost time and disk.
-        command.env("CARGO_INCREMENTAL", "0");
         // Cargo describes this package to its tests, and ring would be rebuilt for the difference.
         let is_cargos = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
         for name in std::env::vars().map(|(name, _)| name).filter(is_cargos) {

@@ -58,7 +58,7 @@ impl Environment {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Setting> {
-        debug_assert!(HEEDED.lines().any(|heeded| heeded == name), "{name}");
+        assert!(HEEDED.lines().any(|heeded| heeded == name), "{name}");
         let value = self.variables.get(name)?;
         Some(Setting { values: vec![value.clone()], origin: name.to_owned(), base: PathBuf::new() })
     }

@@ -129,7 +129,7 @@ impl Options {
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Setting> {
-        debug_assert!(KEYS.iter().any(|(known, _)| *known == key), "{key}");
+        assert!(KEYS.iter().any(|(known, _)| *known == key), "{key}");
         self.settings.get(key)
     }
 
