@@ -1,10 +1,9 @@
 //! The files as the tools see them, each read once, and whether any has changed since.
 
 use std::collections::{BTreeSet, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -12,24 +11,14 @@ use rustc_hash::FxHashMap;
 use super::contents::Contents;
 use crate::support::cache::{Area, Cache, Store};
 use crate::support::runner::{FileSystem, Runner, Tool};
+use crate::support::stamp::{CLOCK_TICK, Stamp, is_settled, stamp};
 use crate::support::{digest, files, text};
 use crate::toolchain::Toolchain;
 use crate::{Error, ErrorKind, Result};
 
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
-/// The coarsest clock of a file system. A file that is younger could change again and keep its stamp.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
 const MAX_REMEMBERED: usize = 200_000;
-
-/// Device, inode, size and the time of the last change, which no program can set back.
-type Stamp = (u64, u64, u64, SystemTime);
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let file = path.symlink_metadata().ok()?;
-    let changed = Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec() as u32);
-    Some((file.dev(), file.ino(), file.len(), SystemTime::UNIX_EPOCH + changed))
-}
 
 /// Where a path leads on this machine.
 #[derive(Clone, Default)]
@@ -115,7 +104,7 @@ impl<'a> Snapshot<'a> {
         for (path, seen) in on_host.into_par_iter().map(read).collect::<Result<Vec<_>>>()? {
             if let Some((file, Some(stamp))) = seen.stamps.last()
                 && self.external(&path).is_some()
-                && stamp.3.elapsed().is_ok_and(|age| age > CLOCK_TICK)
+                && is_settled(stamp)
             {
                 self.remember(file, Some(*stamp), seen.contents.clone());
             }

@@ -9,7 +9,7 @@ mod series;
 mod translate;
 mod unpack;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use fetch::{Origin, fetch};
 
 use crate::spec::{Backend, Patch, Target, Version, rules};
-use crate::support::cache::{Area, Lock};
+use crate::support::cache::{Area, Lock, record_size};
 use crate::support::context::Context;
+use crate::support::stamp::{Stamp, is_settled, stamp};
 use crate::support::{digest, files, resources};
 use crate::{Error, ErrorKind, Result};
 
@@ -31,18 +32,28 @@ pub(crate) struct Tree {
     /// The patches that were applied, in order.
     pub patches: Vec<Patch>,
     digest: String,
+    /// From before the digest was checked.
+    stamps: Option<Stamps>,
     _in_use: Lock,
 }
 
 impl Tree {
     /// Fails if a file in it was edited since it was checked.
     pub fn check_unchanged(&self) -> Result<()> {
-        if digest::of_folder(&self.root)? == self.digest {
+        if self.stamps.is_some() && self.stamps == stamps(&self.root) || digest::of_folder(&self.root)? == self.digest {
             return Ok(());
         }
         Err(Error::new(ErrorKind::Source, format!("{} changed while the build ran", self.root.display()))
             .with_hint("run the same command again; to change MAGMA, use --patch or --source"))
     }
+}
+
+type Stamps = Vec<(Stamp, PathBuf)>;
+
+/// Nothing if a file could change and keep its stamp.
+fn stamps(root: &Path) -> Option<Stamps> {
+    let stamped = |file: PathBuf| Some((stamp(&root.join(&file)).filter(is_settled)?, file));
+    files::list(root).ok()?.into_iter().map(stamped).collect()
 }
 
 /// What is stored beside a tree.
@@ -75,6 +86,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
     let stored = std::fs::read(folder.join("fingerprint.json"))
         .ok()
         .and_then(|json| serde_json::from_slice::<Fingerprint>(&json).ok());
+    let stamps = stamps(&root);
     let fingerprint = match stored {
         Some(fingerprint) if digest::of_folder(&root).is_ok_and(|digest| digest == fingerprint.digest) => fingerprint,
         stored => {
@@ -109,7 +121,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
             applied.push(patch.clone());
         }
     }
-    Ok(Tree { root, patches: applied, digest: fingerprint.digest, _in_use: in_use })
+    Ok(Tree { root, patches: applied, digest: fingerprint.digest, stamps, _in_use: in_use })
 }
 
 /// A built-in patch must fit the releases that it was written for. Elsewhere it is applied if it does.
@@ -118,7 +130,7 @@ fn may_not_fit(patch: &Patch, origin: &Origin, target: &Target) -> bool {
     patch.automatic && !(is_release && patch.is_written_for(target.recipe.magma_version))
 }
 
-fn make(origin: &Origin, target: &Target, folder: &std::path::Path, context: &Context) -> Result<Fingerprint> {
+fn make(origin: &Origin, target: &Target, folder: &Path, context: &Context) -> Result<Fingerprint> {
     resources::require_disk(folder, TREE_BYTES, "the source")?;
     context.events.status("unpacking and patching the source");
     let root = folder.join("magma");
@@ -135,11 +147,12 @@ fn make(origin: &Origin, target: &Target, folder: &std::path::Path, context: &Co
     }
     let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, skipped, displaced };
     fs_err::write(folder.join("fingerprint.json"), serde_json::to_vec(&fingerprint).map_err(std::io::Error::other)?)?;
+    record_size(folder)?;
     Ok(fingerprint)
 }
 
 /// The package is labelled with the version, so it must be the source's own.
-fn check_version(root: &std::path::Path, target: &Target) -> Result<()> {
+fn check_version(root: &Path, target: &Target) -> Result<()> {
     let header = fs_err::read_to_string(root.join(unpack::LANDMARK))?;
     let wanted = target.recipe.magma_version;
     match Version::from_macros(&header, "MAGMA_VERSION_", "MICRO") {
@@ -148,5 +161,36 @@ fn check_version(root: &std::path::Path, target: &Target) -> Result<()> {
                 .with_hint(format!("pass --magma-version {found}")))
         }
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::stamp::CLOCK_TICK;
+    use crate::{Cache, Cancel};
+
+    #[test]
+    fn a_file_that_is_edited_added_or_deleted_is_noticed() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path().join("cache")).unwrap();
+        let changes: [fn(&Path) -> std::io::Result<()>; 3] = [
+            |file| std::fs::write(file, "new"),
+            |file| std::fs::write(file.with_file_name("other"), ""),
+            |file| std::fs::remove_file(file),
+        ];
+        let roots = ["a", "b", "c"].map(|name| folder.path().join(name));
+        roots.iter().for_each(|root| files::write(&root.join("file"), "old").unwrap());
+        assert_eq!(stamps(&roots[2]), None);
+        std::thread::sleep(CLOCK_TICK);
+        for (root, change) in roots.into_iter().zip(changes) {
+            let (stamps, digest) = (stamps(&root), digest::of_folder(&root).unwrap());
+            assert!(stamps.is_some());
+            let _in_use = cache.lock("tree").unwrap().shared(&Cancel::new()).unwrap();
+            let tree = Tree { root, patches: Vec::new(), digest, stamps, _in_use };
+            tree.check_unchanged().unwrap();
+            change(&tree.root.join("file")).unwrap();
+            assert!(tree.check_unchanged().is_err());
+        }
     }
 }

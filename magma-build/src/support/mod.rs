@@ -12,6 +12,7 @@ pub(crate) mod proxy;
 pub(crate) mod resources;
 pub(crate) mod runner;
 pub(crate) mod shell;
+pub(crate) mod stamp;
 pub(crate) mod tarball;
 #[cfg(test)]
 pub(crate) mod testing;

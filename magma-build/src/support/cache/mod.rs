@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use layout::Area;
 pub use prune::CacheUsage;
+pub(crate) use prune::record_size;
 pub(crate) use store::Store;
 
 use self::layout::SCRATCH_LOCK;

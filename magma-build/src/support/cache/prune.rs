@@ -10,6 +10,7 @@ use crate::support::files;
 use crate::{Error, Result};
 
 const DEFAULT_LIMIT: u64 = 20_000_000_000;
+const SIZE_FILE: &str = "bytes";
 
 /// The bytes that each part of a [`Cache`] takes.
 #[derive(Debug, Clone, Serialize)]
@@ -30,6 +31,17 @@ pub struct CacheUsage {
 fn size_of(path: &Path) -> u64 {
     let files = walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     files.flat_map(|file| file.metadata()).map(|metadata| metadata.len()).sum()
+}
+
+/// Notes the size of a tree that is complete. Every build prunes, and walking all the trees would take it seconds.
+pub(crate) fn record_size(tree: &Path) -> std::io::Result<()> {
+    fs_err::write(tree.join(SIZE_FILE), size_of(tree).to_string())
+}
+
+fn recorded_size(tree: &Path) -> Option<u64> {
+    let text = std::fs::read_to_string(tree.join(SIZE_FILE)).ok()?;
+    // No tree is near 4 GB, so a larger number is damage.
+    Some(u64::from(text.parse::<u32>().ok()?) + text.len() as u64)
 }
 
 impl Cache {
@@ -68,11 +80,15 @@ impl Cache {
         }
         drop(self.sweep_scratch()?);
         let used = |metadata: &std::fs::Metadata| metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        let size = |path: &Path, metadata: &std::fs::Metadata| match metadata.is_dir() {
+            true => recorded_size(path).unwrap_or_else(|| size_of(path)),
+            false => metadata.len(),
+        };
         let mut entries = Vec::new();
         for path in [Area::Steps, Area::Logs, Area::Trees].iter().flat_map(|area| area.entries(&self.root)) {
             match path.parent() {
                 Some(folder) if files::is_partial(&path) => files::remove_abandoned(folder),
-                _ => entries.extend(path.metadata().map(|metadata| (used(&metadata), size_of(&path), path))),
+                _ => entries.extend(path.metadata().map(|metadata| (used(&metadata), size(&path, &metadata), path))),
             }
         }
         entries.sort();
@@ -127,6 +143,18 @@ mod tests {
         assert!(folder.path().join(step(2)).exists());
         assert_eq!(cache.prune(0).unwrap(), 100);
         assert_eq!((cache.usage().trees, cache.usage().sources), (100, 100));
+    }
+
+    #[test]
+    fn a_tree_counts_with_its_recorded_size_unless_that_is_damaged() {
+        for (record, freed) in [(None, 103), (Some("5000"), 5004), (Some("5x"), 102), (Some("99999999999"), 111)] {
+            let folder = tempfile::tempdir().unwrap();
+            let cache = Cache::at(folder.path()).unwrap();
+            let tree = folder.path().join(format!("trees-v2/tree-{:032}", 0));
+            files::write(&tree.join("magma/file"), [0; 100]).unwrap();
+            record.map_or_else(|| record_size(&tree), |text| std::fs::write(tree.join(SIZE_FILE), text)).unwrap();
+            assert_eq!(cache.prune(0).unwrap(), freed, "{record:?}");
+        }
     }
 
     #[test]
