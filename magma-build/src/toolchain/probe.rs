@@ -86,18 +86,19 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     ]
     .into();
     toolchain.versions.extend(fortran.map(|version| ("fortran".to_owned(), version)));
-    let kernel = words![
-        toolchain.device_compiler(),
-        ..toolchain.device_flags(KERNEL, false),
-        ..toolchain.vendor.probe(toolchain.target.archs()).1,
-        ..["-c", KERNEL, "-o", "kernel.o"],
-    ];
+    let archs = toolchain.target.archs();
+    let driver = words![toolchain.device_compiler(), ..toolchain.device_flags(KERNEL, false)];
+    let kernel = words![..&driver, ..toolchain.vendor.probe(archs).1, "-c", KERNEL, "-o", "kernel.o"];
+    let list = toolchain.vendor.probe_list(archs).map(|arguments| words![..&driver, ..arguments]);
     let headers = words![toolchain.cxx(), ..toolchain.host_flags(false), "-E", HEADERS, "-o", "/dev/null"];
     // A note that is out of date only makes a fault show later, in the step that meets it.
     let note =
         |command: &[String]| format!("probe-{}", digest::of_fields(command.iter().chain(toolchain.versions.values())));
-    let untried: Vec<_> =
-        [headers, kernel].into_iter().filter(|command| context.cache.note(&note(command)).is_none()).collect();
+    let untried: Vec<_> = [headers, kernel]
+        .into_iter()
+        .chain(list)
+        .filter(|command| context.cache.note(&note(command)).is_none())
+        .collect();
     if !untried.is_empty() {
         context.events.status(format!("checking {}", describe(toolchain)));
     }

@@ -104,6 +104,11 @@ pub(crate) trait Vendor: Sync {
 
     /// The kernel file that the probe compiles, and the flags that choose what for.
     fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>);
+
+    /// The arguments of a quick run in which the driver refuses a list that `check_archs` lets through.
+    fn probe_list(&self, _archs: &[Arch]) -> Option<Vec<String>> {
+        None
+    }
 }
 
 /// The root of the `compiler` on the PATH, then those of `patterns` that hold one.

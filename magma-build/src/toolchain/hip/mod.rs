@@ -123,6 +123,12 @@ impl Vendor for Hip {
     }
 
     fn probe(&self, archs: &[Arch]) -> (&'static str, Vec<String>) {
-        (PROBE_KERNEL, archs.iter().flat_map(arch_flags).collect())
+        (PROBE_KERNEL, archs.iter().take(1).flat_map(arch_flags).collect())
+    }
+
+    /// Without HIP's headers, which take seconds for each architecture.
+    fn probe_list(&self, archs: &[Arch]) -> Option<Vec<String>> {
+        let empty_file = ["-nogpuinc", "--cuda-device-only", "-fsyntax-only", "-w", "/dev/null"];
+        (archs.len() > 1).then(|| words![..archs.iter().flat_map(arch_flags), ..empty_file])
     }
 }
