@@ -56,7 +56,7 @@ fn sccache_hits_for_host_and_cuda_files_through_s3() {
 
 #[test]
 fn sccache_hits_for_rocm_files() {
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold().prepared();
     let script = format!(
         r#"export SCCACHE_DIR=$PWD/sccache SCCACHE_SERVER_UDS=$PWD/socket; trap 'sccache --stop-server >&2' EXIT
         sccache --start-server >&2
@@ -81,7 +81,7 @@ fn ccache_hits_for_every_file_and_keeps_the_machine_code() {
         kernels::read(sandbox, Platform::Cuda, &sandbox.unpack(package.trim().as_ref(), "p").join("lib/libmagma.a"))
     };
     let plain = code(&home, home.build(&Platform::Cuda.tiny()).to_str().unwrap());
-    for sandbox in [Sandbox::cold().with_tree(), Sandbox::cold().with_tree()] {
+    for sandbox in [Sandbox::cold().prepared(), Sandbox::cold().prepared()] {
         ccache("--zero-stats");
         let build = sandbox
             .magma_build("build --launcher ccache")

@@ -14,9 +14,7 @@ pub fn build(job: &Sandbox, s3: &S3Server, flags: &str) -> Cmd {
 
 /// A machine with nothing compiled, which has been spared only unpacking the source and the toolchain's probe.
 pub fn fresh_job() -> Sandbox {
-    let job = Sandbox::cold().with_tree();
-    job.shell(r#"mkdir cache/notes-v2; cp "$0"/notes-v2/probe-* cache/notes-v2"#).arg(Sandbox::shared().cache).ok();
-    job
+    Sandbox::cold().prepared()
 }
 
 pub fn outcome(run: &Run) -> String {

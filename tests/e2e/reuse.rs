@@ -13,7 +13,7 @@ fn compiled(steps: &[String]) -> Vec<&str> {
 }
 
 fn only_what_changed_is_compiled(platform: Platform) {
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold().prepared();
     let (kernel, added, new_steps, patched_steps): (_, _, &[&str], &[&str]) = match platform {
         Platform::Cuda => {
             let new_steps = &["dlacpy.cu (compute_120)", "dlacpy.cu (sm_120)"];
@@ -39,7 +39,9 @@ fn only_what_changed_is_compiled(platform: Platform) {
     assert_eq!(sandbox.manifest(&package).archs.len(), 2);
 
     sandbox.patch("kernel.patch", kernel, |text| format!("{text}\nint magma_changed = 1;\n"));
-    assert_eq!(compiled(&sandbox.build_traced(&format!("{tiny} --patch kernel.patch")).1), patched_steps);
+    let (_, steps) = sandbox.build_traced(&format!("{tiny} --patch kernel.patch"));
+    assert_eq!(compiled(&steps), patched_steps);
+    assert!(steps.iter().all(|step| !step.contains("precompile")), "{steps:?}");
 
     let (package, steps) = sandbox.build_traced(&tiny);
     assert_eq!((compiled(&steps).len(), sandbox.sha256(package)), (0, first));
@@ -49,7 +51,7 @@ magma_build_tests::on_both_platforms!(only_what_changed_is_compiled);
 
 #[test]
 fn an_older_family_that_is_added_leaves_the_newer_ones_code_cached() {
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold().prepared();
     sandbox.build(&format!("--toolkit 13.0 --arch sm_100 {TINY}"));
     let (package, steps) = sandbox.build_traced(&format!("{} --arch sm_100", Platform::Cuda.tiny()));
     assert_eq!(compiled(&steps), ["dlacpy.cu (compute_90)", "dlacpy.cu (sm_90)"]);
@@ -61,7 +63,7 @@ fn an_older_family_that_is_added_leaves_the_newer_ones_code_cached() {
 #[test]
 fn options_for_host_files_compile_no_kernel_again() {
     // Not the shared cache, in which another test may have left the kernel for these options.
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold().prepared();
     assert!(sandbox.build_traced(&Platform::Cuda.tiny()).1.iter().any(|step| step.contains(".cu ")));
     let (_, steps) = sandbox.build_traced(&format!("{} --openmp --cxx-flag=-DFOR_HOST_FILES", Platform::Cuda.tiny()));
     assert!(compiled(&steps).contains(&"interface.cpp (host)"), "{steps:?}");
@@ -71,9 +73,9 @@ fn options_for_host_files_compile_no_kernel_again() {
 #[test]
 fn shards_from_other_caches_leave_only_the_assembling() {
     let flags = format!("{} {TINY},slacpy", Platform::Cuda.flags());
-    let assembler = Sandbox::cold().with_tree();
+    let assembler = Sandbox::cold().prepared();
     for share in ["1/2", "2/2"] {
-        let runner = Sandbox::cold().with_tree();
+        let runner = Sandbox::cold().prepared();
         assert_eq!(runner.magma_build(&format!("build {flags} --shard {share} --timings=trace.json")).ok().stdout, "");
         // One kernel file each, since they cost the most.
         assert_eq!(runner.trace().iter().filter(|step| step["args"]["action"] == "sm_90").count(), 1);

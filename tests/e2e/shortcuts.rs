@@ -1,6 +1,11 @@
 //! A shortcut is taken where it is harmless, and not where a patch would make it change the result.
 
-use magma_build_tests::{Platform, Sandbox, TINY, kernels};
+use std::path::PathBuf;
+
+use magma_build_tests::{CPU, Platform, Sandbox, TINY, kernels};
+
+/// With those of every package, enough host files that a header is precompiled for them.
+const HOST_FILES: &str = "magma_wtime,magma_zmake_lwork";
 
 fn front_end_runs(steps: &[String]) -> Vec<&str> {
     let mut runs: Vec<_> = steps.iter().filter_map(|step| step.strip_prefix("dlacpy.cu (compute_")).collect();
@@ -93,7 +98,7 @@ fn a_header_is_precompiled_only_if_a_second_copy_adds_nothing(platform: Platform
     // Twice, this would be a second definition.
     let unguarded = "\nstatic inline int magma_unguarded() { return 1; }\n";
     sandbox.patch("after.patch", "control/magma_internal.h", |text| format!("{text}{unguarded}"));
-    let (_, steps) = sandbox.build_traced(&format!("{} --patch after.patch", platform.tiny()));
+    let (_, steps) = sandbox.build_traced(&format!("{},{HOST_FILES} --patch after.patch", platform.tiny()));
     assert!(steps.contains(&"auxiliary.cpp (host)".into()), "{steps:?}");
     assert!(steps.iter().all(|step| !step.contains("precompile")), "{steps:?}");
 }
@@ -109,4 +114,39 @@ fn a_header_beside_a_file_wins_over_the_precompiled_one() {
     let (_, steps) =
         sandbox.build_traced(&format!("{} --routines magma_wtime --patch own.patch", Platform::Cuda.flags()));
     assert!(steps.contains(&"copy_v2.cpp (host)".into()), "{steps:?}");
+}
+
+/// A header is precompiled for three files and not for one, so the same file is compiled both ways.
+fn a_precompiled_header_changes_no_byte(flags: &str, passes: &[&str]) {
+    let (many, one) = (Sandbox::cold().prepared(), Sandbox::shared());
+    let (package, steps) = many.build_traced(&format!("{flags} --static {TINY},slacpy,dlaset,{HOST_FILES}"));
+    for pass in passes {
+        assert!(steps.iter().any(|step| step.ends_with(pass)), "{steps:?}");
+    }
+    let objects = |sandbox: &Sandbox, package: PathBuf| {
+        sandbox.unpack(&package, "p");
+        sandbox.shell("ar x p/lib/libmagma.a; sha256sum auxiliary.o copy_v2.o dlacpy.o").ok().stdout
+    };
+    assert_eq!(objects(&many, package), objects(&one, one.build(&format!("{flags} --static {TINY}"))));
+}
+
+#[test]
+fn a_precompiled_header_changes_no_byte_on_rocm() {
+    let passes = ["hip.h (precompile gfx942)", "hip.h (precompile host)", "plain.h (precompile host)"];
+    a_precompiled_header_changes_no_byte(&Platform::Rocm.flags(), &passes);
+}
+
+#[test]
+fn a_precompiled_header_changes_no_byte_on_the_cpu() {
+    a_precompiled_header_changes_no_byte(CPU, &["(precompile cpu)", "plain.h (precompile host)"]);
+}
+
+/// The emulator's files have flags of their own, with which they read more headers.
+#[test]
+fn a_launcher_changes_neither_debug_information_nor_the_list_of_inputs() {
+    let sandbox = Sandbox::shared();
+    let flags = format!("{CPU} --routines {HOST_FILES} --cxx-flag=-g");
+    let [plain, launched] =
+        ["", "--launcher env"].map(|more| sandbox.sha256(sandbox.build(&format!("{flags} {more}"))));
+    assert_eq!(plain, launched);
 }

@@ -34,7 +34,7 @@ fn workers(sandbox: &Sandbox) -> Vec<u32> {
 
 /// Starts a file that takes minutes, signals the build, and sees all of its processes end.
 fn stops_every_child(flags: &str, name: &str) {
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold().prepared();
     let child = sandbox.magma_build(&format!("build {flags} --routines magma_zlarf_fused_reg_tall_batched")).spawn();
     let is_compiling = |id: &u32| {
         std::fs::read_to_string(format!("/proc/{id}/cmdline"))
@@ -64,7 +64,7 @@ fn signals_stop_every_child_in_the_rocm_root_and_in_podman() {
 
 #[test]
 fn a_killed_build_goes_on_where_it_stopped() {
-    let (sandbox, flags) = (Sandbox::cold(), format!("{} --jobs 1", Platform::Cuda.tiny()));
+    let (sandbox, flags) = (Sandbox::cold().prepared(), format!("{} --jobs 1", Platform::Cuda.tiny()));
     let mut child = sandbox.magma_build("build").words(&flags).spawn();
     let has_front_end = || {
         let records =

@@ -85,7 +85,7 @@ fn rocm_is_found_in_usr_or_where_it_is_said_to_be_with_its_real_version() {
 
 #[test]
 fn podman_gives_the_package_that_bubblewrap_does() {
-    let sandbox = Sandbox::cold().with_tree();
+    let sandbox = Sandbox::cold();
     let in_image = sandbox.build(&format!("--arch gfx942 {TINY} --container {}", tools::ROCM_IMAGE));
     let elsewhere = Sandbox::shared();
     assert_eq!(sandbox.sha256(in_image), sandbox.sha256(elsewhere.build(&Platform::Rocm.tiny())));

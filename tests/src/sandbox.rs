@@ -47,9 +47,10 @@ impl Sandbox {
         sandbox
     }
 
-    /// Adds MAGMA's source as the first builds of tests/run patched it, since copying is quicker than unpacking.
-    pub fn with_tree(self) -> Self {
-        self.command("cp").arg("-r").arg(tools::installed("cache/trees-v2")).arg(&self.cache).ok();
+    /// Adds the patched source and the passed probes from the first builds of tests/run, for a test of neither.
+    pub fn prepared(self) -> Self {
+        let copy = r#"cp -r "$0"/trees-v2 "$1"; mkdir -p "$1"/notes-v2; cp "$0"/notes-v2/probe-* "$1"/notes-v2"#;
+        self.shell(copy).arg(tools::installed("cache")).arg(&self.cache).ok();
         self
     }
 

@@ -79,22 +79,18 @@ impl Pass {
         ]
     }
 
-    /// The step that precompiles `prelude`, and the flags that use the result.
-    fn precompile(&self, prelude: Prelude) -> (Step, Vec<String>) {
+    /// The step that precompiles `prelude`.
+    fn precompile(&self, prelude: Prelude) -> Step {
         let file = if self.kind == StepKind::Emulated { prelude.emulated() } else { prelude.file() };
-        let (output, make, include) = match self.is_hip() {
-            false => (format!("{file}.gch"), words!["-x", "c++-header"], words!["-include", file]),
-            true => {
-                let output = format!("{file}.{}.pch", self.name);
-                let include = words!["-Xclang", "-include-pch", "-Xclang", output];
-                (output, words!["-cuid=header", "-S", "-Xclang", "-emit-pch"], include)
-            }
+        let (output, make) = match self.is_hip() {
+            false => (format!("{file}.gch"), words!["-x", "c++-header"]),
+            true => (format!("{file}.{}.pch", self.name), words!["-cuid=header", "-S", "-Xclang", "-emit-pch"]),
         };
         let depfile = format!("{output}.d");
         let command = words![self.driver, ..&self.flags, ..make, ..self.report_to(&depfile), file, "-o", output];
         let step =
             Step::new(StepKind::Header, self.role(), &file, format!("precompile {}", self.name), Script::of(&command));
-        (step.reporting(&depfile).making(output), include)
+        step.reporting(&depfile).making(output)
     }
 
     pub fn steps(&self, toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
@@ -106,18 +102,26 @@ impl Pass {
     pub fn step(&self, toolchain: &Toolchain, unit: &Unit) -> (Option<Step>, Step) {
         let depfile = format!("{}.d", self.output);
         let precompiled = unit.shortcuts.precompiled.get(&self.id());
-        let (header, include) = precompiled.map(|(prelude, _)| self.precompile(*prelude)).unzip();
-        let include = include.unwrap_or_else(|| words![..self.forced()]);
-        let compile = |report: Vec<String>| {
-            let flags = words![..&self.flags, ..&self.own_flags, ..&include, ..report];
+        let header = precompiled.map(|(prelude, _)| self.precompile(*prelude));
+        let compile = |include: &[&str], report: &[String]| {
+            let flags = words![..&self.flags, ..&self.own_flags, ..include, ..report];
             words![..toolchain.launch(&self.driver), ..flags, "-c", unit.source, "-o", self.output]
         };
-        // A compiler cache's own account of what was read may be of an earlier run, so the preprocessor is asked.
-        let script = match toolchain.target.launcher {
-            Some(_) => {
-                Script::of(&compile(Vec::new())).then(&self.preprocess(&unit.source, &["-w"], "/dev/null", &depfile))
-            }
-            None => Script::of(&compile(self.report_to(&depfile))),
+        let report = self.report_to(&depfile);
+        let quietly: Vec<_> = self.own_flags.iter().map(String::as_str).chain(["-w"]).collect();
+        let script = match &header {
+            // A compiler cache's own account of what was read may be of an earlier run, so the preprocessor is asked.
+            None if toolchain.target.launcher.is_some() => Script::of(&compile(self.forced(), &[]))
+                .then(&self.preprocess(&unit.source, &quietly, "/dev/null", &depfile)),
+            None => Script::of(&compile(self.forced(), &report)),
+            // Where too few steps run to repay precompiling, they read the prelude's text.
+            Some(Step { file, outputs, .. }) if self.is_hip() => Script::if_exists(
+                &outputs[0],
+                &compile(&["-Xclang", "-include-pch", "-Xclang", &outputs[0]], &report),
+                &compile(&["-include", file], &report),
+            ),
+            // The compiler makes that choice by itself.
+            Some(Step { file, .. }) => Script::of(&compile(&["-include", file], &report)),
         };
         let step = unit.step(self.kind, &self.name, script).reporting(&depfile).making(self.output.clone());
         let step = step.needing(header.iter().flat_map(|header| header.outputs.clone()));

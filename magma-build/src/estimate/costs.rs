@@ -56,7 +56,7 @@ pub(crate) fn seconds(step: &Step) -> f64 {
 
 pub(crate) const HOST_SECONDS: f64 = 0.12;
 pub(crate) const HEADER_SECONDS: f64 = 1.2;
-/// What precompiling a header takes, which every build does.
+/// What precompiling a header takes, which all but the smallest builds do.
 pub(crate) const LEAST_JOB_BYTES: f64 = 170e6;
 
 impl KernelCost {

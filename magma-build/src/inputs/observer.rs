@@ -6,8 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,7 @@ use super::survey::{EMPTY, Role, Survey, survey};
 use crate::Result;
 use crate::support::cache::Cache;
 use crate::support::digest;
+use crate::support::text::pattern;
 use crate::toolchain::{BUILD_FOLDER, Toolchain};
 
 /// The files that one step read, or many.
@@ -84,6 +87,12 @@ impl<'a> Observer<'a> {
         let files: BTreeSet<_> =
             survey.files.iter().filter_map(|file| self.snapshot.get(file)).map(|file| &file.sha256).collect();
         digest::of_fields(files.into_iter().chain(&survey.options))
+    }
+
+    /// Whether a flag that reaches a role's compiler, from a wrapper or a file too, asks for debug information.
+    pub fn writes_debug_info(&self, role: Role) -> bool {
+        static ASKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)^-(?:g[1-3]?$|ggdb|gdwarf|debug-info-kind=)"));
+        self.surveys[&role].options.iter().any(|option| ASKS.is_match(option.as_bytes()))
     }
 
     /// A path as records hold it, so that they serve wherever the toolkit lies.

@@ -18,6 +18,9 @@ use crate::support::context::Context;
 use crate::support::{digest, files};
 use crate::toolchain::Toolchain;
 
+/// Precompiling a header takes about as long as reading its text this many times.
+const PRECOMPILED_FROM_STEPS: usize = 3;
+
 /// What it took to make a file.
 #[derive(Debug, Clone)]
 pub(crate) struct Made {
@@ -92,6 +95,7 @@ impl<'a, 'o> Graph<'a, 'o> {
             let own = earlier.iter().filter(|step| step.kind != StepKind::Header).flat_map(|step| &step.outputs);
             intermediates.insert(&last.outputs[0], own.collect::<Vec<_>>());
         }
+        self.drop_little_used_headers(&mut pending);
         if !self.runs_steps {
             pending.drain(..).flat_map(|step| step.outputs).for_each(|output| drop(self.runs.remove(&output)));
         }
@@ -106,6 +110,18 @@ impl<'a, 'o> Graph<'a, 'o> {
             Ok(())
         })?;
         Ok(chains.iter().map(|chain| self.made(chain)).collect())
+    }
+
+    fn drop_little_used_headers(&mut self, pending: &mut Vec<Step>) {
+        let headers = pending.iter().filter(|step| step.kind == StepKind::Header).map(|step| &step.outputs[0]);
+        let users = |header: &String| pending.iter().filter(|step| step.inputs.contains(header)).count();
+        let dropped: Vec<_> = headers.filter(|header| users(header) < PRECOMPILED_FROM_STEPS).cloned().collect();
+        self.precompiled_headers.retain(|header| !dropped.contains(header));
+        pending.retain(|step| !dropped.contains(&step.outputs[0]));
+    }
+
+    pub fn writes_debug_info(&self, role: Role) -> bool {
+        self.observer.writes_debug_info(role)
     }
 
     /// Whether each of these steps, which need no other's output, has a record.

@@ -15,6 +15,11 @@ impl Script {
         Self::default().then_shell(&format!("{{ {all}; }} >/dev/null 2>&1 || rm -f {}", Self::quote(&[result])))
     }
 
+    pub fn if_exists(file: &str, then: &[String], otherwise: &[String]) -> Self {
+        let (file, then, otherwise) = (Self::quote(&[file]), Self::quote(then), Self::quote(otherwise));
+        Self::default().then_shell(&format!("if [ -e {file} ]; then {then}; else {otherwise}; fi"))
+    }
+
     pub fn then(self, command: &[impl AsRef<str>]) -> Self {
         self.then_shell(&Self::quote(command))
     }

@@ -3,7 +3,7 @@
 //! The compiler reads it before the file, and then meets the file's own `#include` lines. That changes nothing if
 //! the file begins with those very lines, they find the same headers, and a second copy of them adds nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::source_text::finds_the_same;
@@ -32,8 +32,11 @@ impl Precompiled {
         folder: &Path,
         graph: &mut Graph,
     ) -> Result<()> {
-        // Compiler caches miss on precompiled headers, which differ from run to run.
-        if toolchain.target.launcher.is_some() {
+        // Compiler caches miss on precompiled headers, which differ from run to run. Debug information would name the
+        // prelude, so the bytes would tell which way a file was compiled.
+        let roles = units.iter().flat_map(|(unit, _)| backend::passes(toolchain, unit)).map(|pass| pass.role());
+        let roles: BTreeSet<_> = roles.collect();
+        if toolchain.target.launcher.is_some() || roles.into_iter().any(|role| graph.writes_debug_info(role)) {
             return Ok(());
         }
         let mut unproven = BTreeMap::new();
