@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use magma_build_tests::{Sandbox, tools};
 
+use crate::sys::Cargo;
+
 /// Copies the checkout to `copy`, which keeps the checkout clean, and gives this run's target folder.
 pub fn copy_checkout(sandbox: &Sandbox) -> PathBuf {
     let copy = r#"mkdir copy; git -C "$repository" ls-files -z | (cd "$repository"; xargs -0 cp -P --parents -t "$OLDPWD/copy")
@@ -20,6 +22,7 @@ pub fn seed_target(sandbox: &Sandbox, folder: &Path) {
             mkdir -p "$folder/debug/$part"
             find "$target/$part" -mindepth 1 -maxdepth 1 ! -name '*magma*' ! -name 'e2e*' -exec cp -at "$folder/debug/$part" {} +
         done"#;
+    let _turn = Cargo::take_turn(sandbox);
     sandbox.shell(seed).env("target", tools::target_folder()).env("folder", folder).ok();
 }
 

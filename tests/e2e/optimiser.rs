@@ -78,7 +78,7 @@ fn build(sandbox: &Sandbox, flags: &str) -> (PathBuf, Vec<String>) {
 
 #[test]
 fn a_rocm_family_shares_the_optimiser_where_the_ir_is_the_same() {
-    let (sandbox, archs) = (Sandbox::cold(), "gfx1100 gfx1101 gfx1151");
+    let (sandbox, archs) = (Sandbox::warm(), "gfx1100 gfx1101 gfx1151");
     // PyTorch's flag.
     let flag = "--gpu-max-threads-per-block=256";
     let patched = small_case(&sandbox, "#warning said for gfx1101");
@@ -107,7 +107,7 @@ fn a_rocm_family_shares_the_optimiser_where_the_ir_is_the_same() {
 
 #[test]
 fn a_rocm_compiler_that_fails_the_trial_compiles_the_plain_way() {
-    let sandbox = Sandbox::cold();
+    let sandbox = Sandbox::warm();
     // This hipcc gives the IR for another level of optimisation than it compiles at.
     let hipcc = r#"case "$*" in *-emit-llvm-uselists*) set -- "$@" -O1 ;; esac; exec /usr/bin/hipcc "$@""#;
     sandbox.script("rocm/bin/hipcc", hipcc);

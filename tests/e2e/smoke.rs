@@ -156,12 +156,12 @@ fn without_its_lapack_a_static_package_still_links_for_gemm() {
 #[test]
 fn the_library_runs_the_same_cases_with_64_bit_integers() {
     let sandbox = Sandbox::shared();
-    let package = sandbox.build(&format!("{CPU} --ilp64 --routines dgemm,dgesv_gpu,dgeqrf_batched,dsyevd_gpu"));
+    let package = sandbox.build(&format!("{CPU} --ilp64 --routines dgemm,dgesv_gpu,dgetrs_batched,dsyevd_gpu"));
     let (builder, package) = (Builder::with_cache(Cache::at(&sandbox.cache).unwrap()), Package::open(package).unwrap());
-    let options = SmokeOptions::new().case("dgemm-NT").case("dgesv_gpu").case("dgeqrf_batched").case("dsyevd");
+    let options = SmokeOptions::new().case("dgemm-NT").case("dgesv_gpu").case("dgetrs_batched").case("dsyevd");
     let report = builder.smoke(&package, &options.clone().worker(tools::magma_build())).unwrap();
     assert_eq!(report.outcome, SmokeOutcome::Passed, "{report:?}");
-    assert!(report.cases.len() == 10 && report.cases.iter().all(|case| case.status == CaseStatus::Passed));
+    assert!(report.cases.len() == 15 && report.cases.iter().all(|case| case.status == CaseStatus::Passed));
 
     let error = builder.smoke(&package, &options.worker("true")).unwrap_err();
     assert!(error.to_string().contains("did not serve as the smoke worker"), "{error}");

@@ -1,7 +1,7 @@
 //! magma-sys: its own tests on real packages, and crates that depend on it.
 
+use std::fs::File;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use magma_build_tests::{CPU, Cmd, FAMILIES, Run, Sandbox, tools, without_gpu};
 
@@ -12,13 +12,14 @@ pub const FAILED: i32 = 101;
 /// A turn at the one target folder, in which magma-sys is linked to one MAGMA at a time.
 pub struct Cargo<'a> {
     pub sandbox: &'a Sandbox,
-    _turn: MutexGuard<'static, ()>,
+    _turn: File,
 }
 
 impl<'a> Cargo<'a> {
     pub fn take_turn(sandbox: &'a Sandbox) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        // tests/run holds it while it lints.
+        let turn = File::create(tools::target_folder().join("e2e-turn")).unwrap();
+        turn.lock().unwrap();
         let repository = tools::repository();
         std::fs::copy(repository.join("Cargo.lock"), repository.join("tests/consumers/rust/Cargo.lock")).unwrap();
         Self { sandbox, _turn: turn }
