@@ -7,15 +7,17 @@ cd "$(dirname "$0")/.."
 
 cargo fmt --all --check
 rustfmt --check --edition 2024 magma-sys/generate/src/main.rs tests/consumers/rust/{main.rs,cmake/build.rs,cmake/src/main.rs}
-DOCS_RS=1 cargo clippy --locked --workspace --all-targets -- -D warnings
+export DOCS_RS=1
+linalg=magma-linalg/cudarc,magma-linalg/faer,magma-linalg/nalgebra,magma-linalg/ndarray,cudarc/cuda-13000
+# These three select the same dependencies with the same features, so each is checked once. faer alone takes half a minute.
+cargo clippy --locked --workspace --all-targets -- -D warnings
+cargo clippy --locked --workspace --all-targets --features "$linalg" -- -D warnings
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --workspace --lib --examples --features "$linalg"
 # The workspace turns on features that these are also used without.
 cargo clippy --locked -p magma-build --no-default-features -- -D warnings
-DOCS_RS=1 cargo clippy --locked -p magma-sys --all-targets -- -D warnings
-DOCS_RS=1 cargo clippy --locked -p magma-linalg --features link -- -D warnings
-linalg=magma-linalg/cudarc,magma-linalg/faer,magma-linalg/nalgebra,magma-linalg/ndarray,cudarc/cuda-13000
-DOCS_RS=1 cargo clippy --locked -p magma-linalg --features "$linalg" --all-targets -- -D warnings
-DOCS_RS=1 RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p magma-linalg --features "$linalg"
-DOCS_RS=1 RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p magma-build -p magma-smoke -p magma-sys
+cargo clippy --locked -p magma-sys --all-targets -- -D warnings
+cargo clippy --locked -p magma-linalg --features link -- -D warnings
+[ "${1:-}" != long ] || cargo clippy --locked -p magma-linalg --features "$linalg" -- -D warnings
 git ls-files -z '*.sh' 'tests/gpu-kit/*' tests/run .ci/run | xargs -0 shellcheck --external-sources
 python=(examples/python magma-build/templates/wheel)
 ruff check --no-cache "${python[@]}"

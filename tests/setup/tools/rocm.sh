@@ -10,6 +10,8 @@ root=$tools/rocm-6.4
 make_root() {
   as_root rm -rf "$root"
   as_root debootstrap --variant=minbase sid "$root" "$(debian_mirror)" >/dev/null
+  # Only a GPU loads these kernels, which are 3 GB.
+  as_root tee "$root/etc/dpkg/dpkg.cfg.d/tests" <<<'path-exclude=/usr/lib/*/rocblas/*' >/dev/null
   # A mirror may serve a dated snapshot of sid.
   as_root chroot "$root" apt-get update -qq -o Acquire::Check-Valid-Until=false
   as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
