@@ -35,12 +35,16 @@ fn cargo_build_makes_the_packages_in_that_folder_only_and_once() {
     }
     let cargo = |folder: &str, command: &str| {
         let run = sandbox.shell(&format!("cd {folder}; setsid -w cargo {command} --offline --verbose"));
+        let run = run.env("CARGO_INCREMENTAL", "1");
         run.env("CARGO_TARGET_DIR", target.join("outer")).env("DESIRED_CUDA", "13.0").ok().stderr
     };
     let package = sandbox.path("copy/magma-build/dist/linux-64/magma-cuda130-gemm-2.9.0-1.tar.bz2");
     cargo("copy", "build");
     assert!(!package.exists());
 
+    // The inner Cargo compiles the same files again.
+    let share = r#"rm -rf "$0"/packager/debug/incremental; cp -a "$0"/debug/incremental "$0"/packager/debug"#;
+    sandbox.shell(share).arg(target.join("outer")).ok();
     assert!(cargo("copy/magma-build", "build").contains(&format!("MAGMA is in {}", package.display())));
     sandbox.magma_build("verify").arg(&package).ok();
     let again = cargo("copy/magma-build", "build");

@@ -102,13 +102,14 @@ fn machine_code_that_ptxas_cut_short_is_never_kept() {
 }
 
 #[test]
-fn a_user_who_is_not_root_gets_the_same_bytes() {
+fn a_user_who_is_not_root_and_has_a_tiny_tmpdir_gets_the_same_bytes() {
     const NOBODY: u32 = 65534;
     let sandbox = Sandbox::empty();
     sandbox.command("cp").arg(tools::magma_build()).arg("magma-build").ok();
-    sandbox.shell("mkdir -p cache/{toolchains,sources}; chmod -R a+rwX .").ok();
+    sandbox.shell("mkdir -p tiny cache/{toolchains,sources}; chmod -R a+rwX .").ok();
     // Root's downloads lie where no one else may look, and are mounted as a shared machine would.
-    let mut command = sandbox.command("bwrap").words("--dev-bind / /");
+    let mut command = sandbox.command("bwrap").words("--dev-bind / / --perms 1777 --size 4096 --tmpfs");
+    command = command.arg(sandbox.path("tiny")).env("TMPDIR", sandbox.path("tiny"));
     for area in ["toolchains", "sources"] {
         command = command.arg("--ro-bind").arg(tools::installed("cache").join(area)).arg(sandbox.cache.join(area));
     }
@@ -118,16 +119,6 @@ fn a_user_who_is_not_root_gets_the_same_bytes() {
     let package =
         command.words("./magma-build build").words(&Platform::Cuda.tiny()).env("HOME", "/nowhere").ok().stdout;
     assert_ne!(sandbox.path(package.trim()).metadata().unwrap().uid(), 0);
-    assert_eq!(sandbox.sha256(package.trim()), reference());
-}
-
-#[test]
-fn a_tiny_tmpdir_does_no_harm() {
-    let sandbox = Sandbox::cold();
-    let tiny = sandbox.path("tiny");
-    std::fs::create_dir(&tiny).unwrap();
-    let package =
-        confined(&sandbox, &format!("--size 4096 --tmpfs {}", tiny.display())).env("TMPDIR", tiny).ok().stdout;
     assert_eq!(sandbox.sha256(package.trim()), reference());
 }
 

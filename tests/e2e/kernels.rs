@@ -22,7 +22,7 @@ fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
         .arg(tools::source_archive())
         .words("--wildcards '*/control/*.h' '*/dlacpy.*'")
         .ok();
-    let plain = |optimise: &str| {
+    let plain = |archs: &str, optimise: &str| {
         let script = format!(
             "cd magma-2.9.0; {compile} {optimise} -DNDEBUG -DADD_ -I../p/include -Icontrol -c -o dlacpy.o; ar r ../plain.a dlacpy.o"
         );
@@ -30,12 +30,14 @@ fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
         kernels::read(&sandbox, platform, &sandbox.path("plain.a"))
     };
     assert!(ours.len() >= 6 * archs.split(' ').count(), "{}", ours.len());
-    assert_eq!(kernels::differences(&ours, &plain("-O3")), [].into());
+    assert_eq!(kernels::differences(&ours, &plain(archs, "-O3")), [].into());
     // The comparison can fail.
-    assert_ne!(
-        kernels::differences(&ours, &plain(if platform == Platform::Cuda { "-Xptxas -O0" } else { "-O0" })),
-        [].into()
-    );
+    let first = archs.split(' ').next().unwrap();
+    let unoptimised = plain(first, if platform == Platform::Cuda { "-Xptxas -O0" } else { "-O0" });
+    let mut of_first = ours;
+    of_first.retain(|(_, arch, _), _| arch.ends_with(first));
+    assert!(!of_first.is_empty() && !unoptimised.is_empty());
+    assert_ne!(kernels::differences(&of_first, &unoptimised), [].into());
 }
 
 magma_build_tests::on_both_platforms!(machine_code_is_that_of_the_plain_compiler);

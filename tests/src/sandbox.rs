@@ -160,8 +160,8 @@ impl Sandbox {
 
     /// Writes `name`, a patch that applies `edit` to a file of MAGMA.
     pub fn patch(&self, name: &str, file: &str, edit: impl FnOnce(&str) -> String) -> PathBuf {
-        let before =
-            self.command("tar").arg("-xOf").arg(tools::source_archive()).arg(format!("magma-2.9.0/{file}")).ok().stdout;
+        let tar = self.command("tar").words("--occurrence -xOf").arg(tools::source_archive());
+        let before = tar.arg(format!("magma-2.9.0/{file}")).ok().stdout;
         self.write(&format!("b/{file}"), edit(&before));
         self.write(&format!("a/{file}"), before);
         self.write(name, self.command("diff").words(&format!("-u a/{file} b/{file}")).fails(1, &[]).stdout)
