@@ -2,19 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use magma_build_tests::{CPU, Cmd, Platform, Sandbox, TINY, without_gpu};
+use magma_build_tests::{CPU, Cmd, Platform, Sandbox, TINY, tools, without_gpu};
 use serde_json::{Value, json};
 
 const ROUTINES: &str = "--routines dlacpy,dlaset";
 
 fn test(sandbox: &Sandbox, package: &Path, words: &str) -> Cmd {
-    through_ccache(sandbox, sandbox.magma_build("test --json").arg(package).words(words))
-}
-
-/// The testers' own library is the same for most packages, so one run compiles it for the others.
-fn through_ccache(sandbox: &Sandbox, command: Cmd) -> Cmd {
-    let command = command.env("CMAKE_CXX_COMPILER_LAUNCHER", "ccache").env("CCACHE_BASEDIR", &sandbox.cache);
-    command.env("CCACHE_DIR", sandbox.cache.with_file_name("e2e-ccache"))
+    sandbox.magma_build("test --json").arg(package).words(words)
 }
 
 /// The distinct values of `key` among the commands that have this status.
@@ -93,6 +87,49 @@ fn a_tester_that_checks_nothing_without_fortran_is_skipped() {
 }
 
 #[test]
+fn testers_are_compiled_again_only_when_a_file_that_they_read_changes() {
+    // These twelve begin with the same lines, which are enough to be precompiled.
+    let routines = format!("{CPU} --routines lacpy,lascl,laset_band");
+    let cases = "--size 9 --case lacpy --case lascl --case laset_band";
+    let shared = Sandbox::shared();
+    test(&shared, &shared.build(&routines), cases).ok();
+    let sandbox = Sandbox::warm();
+    let with = |patches: &str| {
+        let report = test(&sandbox, &sandbox.build(&format!("{routines} {patches}")), cases).fails(1, &[]).json();
+        (report, sandbox.shell("cat \"$MAGMA_BUILD_CACHE\"/logs-v2/testers-*.log").ok().stdout)
+    };
+
+    sandbox.patch("kernel.patch", "magmablas/dlacpy.cu", |text| text.replacen("( ind < m )", "( ind < m - 1 )", 1));
+    let (report, compiled) = with("--patch kernel.patch");
+    assert_eq!((found(&report, "failed", "tester"), compiled.as_str()), (vec!["testing_dlacpy"], ""));
+
+    sandbox
+        .patch("header.patch", "testing/testing_d.h", |text| format!("{text}#define magmablas_dlascl(...) abort()\n"));
+    sandbox.patch("tester.patch", "testing/testing_slacpy.cpp", |text| format!("{text}#error an edit\n"));
+    let (report, compiled) = with("--patch header.patch --patch tester.patch");
+    assert!(compiled.contains("(precompile)"), "{compiled}");
+    assert_eq!(found(&report, "failed", "tester"), ["testing_dlascl", "testing_slacpy"]);
+    let reasons = found(&report, "failed", "reason");
+    assert!(reasons[0].starts_with("it does not build") && reasons[0].contains("#error an edit"), "{reasons:?}");
+    assert!(reasons[1].contains("SIGABRT"), "{reasons:?}");
+}
+
+#[test]
+#[ignore = "builds the whole library and all of MAGMA's testers, and runs them"]
+fn every_command_passes_on_the_whole_library() {
+    let sandbox = Sandbox::shared();
+    let package = sandbox.build(&format!("{CPU} --shared --format zst"));
+    let run = test(&sandbox, &package, "").env("LD_LIBRARY_PATH", tools::installed("openblas/lib")).run();
+    let report = run.json();
+    assert_eq!(found(&report, "failed", "name"), [""; 0], "{:#?}", found(&report, "failed", "reason"));
+    assert_eq!(report["summary"], "2258 passed, 0 failed, 81 skipped, 0 not reached (on the CPU emulator, and no GPU)");
+    assert_eq!(found(&report, "skipped", "reason"), ["it checks nothing", "the routine has no real precision"]);
+    let skipped = ["dsyevd", "dsyevd_gpu", "dsygvdx", "parse_opts", "ssyevd", "ssyevd_gpu", "ssygvdx"];
+    assert_eq!(found(&report, "skipped", "tester"), skipped.map(|tester| format!("testing_{tester}")));
+    assert_eq!(run.code, Some(0));
+}
+
+#[test]
 fn a_wrong_filter_size_or_source_is_refused() {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&format!("{CPU} {TINY}"));
@@ -106,7 +143,7 @@ fn with_no_gpu_nothing_runs_and_the_testers_still_build(platform: Platform) {
     let sandbox = Sandbox::shared();
     let package = sandbox.build(&platform.tiny());
     let test = |words: &str| {
-        let program = magma_build_tests::tools::magma_build();
+        let program = tools::magma_build();
         let command = if platform == Platform::Rocm { sandbox.with_rocm(program) } else { sandbox.command(program) };
         without_gpu(command.words("test --json --case testing_dlacpy").arg(&package).words(words))
     };

@@ -63,7 +63,7 @@ impl KernelCost {
     pub fn seconds(&self, kind: StepKind) -> f64 {
         match kind {
             StepKind::Header | StepKind::Link | StepKind::Runtime => HEADER_SECONDS,
-            StepKind::Evidence => 0.3,
+            StepKind::Evidence | StepKind::Tester => 0.3,
             StepKind::Host => HOST_SECONDS,
             StepKind::FrontEnd => self.front_end,
             StepKind::Ptx => 0.85 * self.front_end,

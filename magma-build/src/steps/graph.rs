@@ -228,7 +228,7 @@ impl<'a, 'o> Graph<'a, 'o> {
         let reported = match step.depfile.as_ref().map(|depfile| take(&self.folder.join(depfile))).transpose() {
             Ok(list) if step.kind == StepKind::Link => depfile::of_linker(&list.unwrap_or_default()),
             Ok(rules) => depfile::of_compiler(&rules.unwrap_or_default()),
-            Err(_) if step.kind == StepKind::Evidence => return Ok(Verdict::Kept),
+            Err(_) if matches!(step.kind, StepKind::Evidence | StepKind::Tester) => return Ok(Verdict::Kept),
             Err(error) => return Err(error.into()),
         };
         let is_made_here = |file: &String| {

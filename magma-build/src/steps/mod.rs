@@ -1,7 +1,6 @@
 //! Steps, their keys, their store, and the CMake project that runs them.
 
 pub(crate) mod bucket;
-pub(crate) mod cmake_child;
 mod depfile;
 mod diagnose;
 pub(crate) mod graph;

@@ -41,6 +41,8 @@ pub(crate) enum StepKind {
     Bundle,
     /// One of the quick steps that put wrappers in front of the routines that return a status.
     Wrap,
+    /// Compiles a file of MAGMA's testers. If it leaves no list of what it read, it failed, and the others go on.
+    Tester,
     Link,
 }
 

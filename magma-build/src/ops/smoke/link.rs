@@ -83,7 +83,7 @@ pub(super) fn prepare(
 
 /// The libraries that a program of the package's own needs beside it.
 pub(crate) struct Dependencies {
-    pub compiler: PathBuf,
+    pub compiler: HostCompiler,
     pub files: Vec<PathBuf>,
     /// Where they are found when it runs, besides the system's folders.
     pub folders: Vec<PathBuf>,
@@ -103,7 +103,7 @@ pub(crate) fn dependencies(
     // The compiler's driver adds its own.
     let searched = manifest.link_libraries.iter().filter(|name| !["stdc++", "m", "pthread"].contains(&name.as_str()));
     match find_all(&words![..searched, ..lapack], manifest, &folders, &compiler.path, &runner)? {
-        (files, None) => Ok(Dependencies { compiler: compiler.path, files, folders }),
+        (files, None) => Ok(Dependencies { compiler, files, folders }),
         (_, Some(names)) => Err(Error::toolchain(format!("MAGMA's testers need {names}, not found on this machine"))
             .with_hint("install it, or add its folder to LD_LIBRARY_PATH")),
     }

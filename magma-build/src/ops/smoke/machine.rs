@@ -1,15 +1,11 @@
 //! What other commands that run a package share with a smoke run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::report::SmokeReport;
 use super::{link, options::SmokeOptions, outcome, worker};
 use crate::support::context::Context;
 use crate::{Builder, Package, Result};
-
-pub(crate) fn worker_program(options: &SmokeOptions, context: &Context) -> Result<PathBuf> {
-    worker::program(options.worker.as_deref(), &context.host())
-}
 
 impl Builder {
     /// A smoke run of no cases, on the package in `prefix`. Its outcome is `NothingToRun` if kernels could run.
@@ -23,7 +19,7 @@ impl Builder {
         let (scratch, manifest) = (context.cache.scratch()?, package.manifest());
         let loadable = link::prepare(prefix, manifest, &[], options, &self.environment, context)?;
         let job = worker::Job::new(&loadable.library, manifest, &[], scratch.path());
-        let program = worker_program(options, context)?;
+        let program = worker::program(options.worker.as_deref(), &context.host())?;
         let ending = worker::supervise(&program, &job, &loadable.folders, options.timeout, context)?;
         outcome::assemble(package, &[], ending)
     }

@@ -8,7 +8,6 @@ mod report;
 mod worker;
 
 pub(crate) use link::{Dependencies, dependencies};
-pub(crate) use machine::worker_program;
 pub use options::SmokeOptions;
 pub use report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
 pub use worker::smoke_worker;

@@ -80,9 +80,6 @@ pub(super) enum Message {
 /// ```
 pub fn smoke_worker() -> Option<ExitCode> {
     THIS_PROGRAM_SERVES.store(true, Ordering::Relaxed);
-    if let Some(status) = crate::steps::cmake_child::serve() {
-        return Some(status);
-    }
     let mut arguments = std::env::args_os().skip(1);
     arguments.next().filter(|flag| flag == WORKER_FLAG)?;
     let job = arguments.next().and_then(|job| serde_json::from_slice(job.as_encoded_bytes()).ok());

@@ -1,23 +1,23 @@
-//! Building the testers against an unpacked package.
+//! Building the testers against an unpacked package. Their objects come from the cache, and are linked in each run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use rayon::prelude::*;
+
 use super::commands::Command;
-use super::linkable::{UTILITIES, missing_routine};
+use super::compile::{Objects, PRECOMPILED_BYTES, Sources, broken};
+use super::linkable::missing_routine;
 use crate::compile::SHARED_LIBRARY_REACH;
 use crate::ops::smoke::Dependencies;
 use crate::platform::binary::Symbols;
-use crate::steps::cmake_child::Project;
-use crate::support::cache::Area;
 use crate::support::context::Context;
-use crate::support::runner::first_error;
-use crate::support::shell::words;
-use crate::support::{files, resources, text};
-use crate::toolchain::{self, BuildTools, vendor};
-use crate::{Error, ErrorKind, Event, Manifest, Result, Target};
+use crate::support::runner::{Tool, first_error};
+use crate::support::{files, resources};
+use crate::toolchain::Toolchain;
+use crate::{Event, Manifest, Result, Target};
 
 /// A tester's object and program, with room to spare.
 const TESTER_BYTES: u64 = 500_000;
@@ -45,11 +45,10 @@ pub(super) struct Testers {
 }
 
 impl Job<'_> {
-    pub fn build(&self, commands: &[Command], program: &Path, scratch: &Path, context: &Context) -> Result<Testers> {
-        let library =
-            ["libmagma.so", "libmagma.a"].into_iter().find(|name| self.prefix.join("lib").join(name).exists());
-        let library = library.expect("the audit found a libmagma");
-        let defined = Symbols::of_file(&self.prefix.join("lib").join(library))?.defined;
+    pub fn build(&self, commands: &[Command], scratch: &Path, context: &Context) -> Result<Testers> {
+        let mut libraries = ["lib/libmagma.so", "lib/libmagma.a"].into_iter().map(|name| self.prefix.join(name));
+        let library = libraries.find(|file| file.exists()).expect("the audit found a libmagma");
+        let defined = Symbols::of_file(&library)?.defined;
         let (mut wanted, mut absent) = (Vec::new(), BTreeMap::new());
         for tester in commands.iter().map(|command| &command.tester).collect::<BTreeSet<_>>() {
             match missing_routine(tester, &fs_err::read(self.tree.join(format!("testing/{tester}.cpp")))?, &defined) {
@@ -57,120 +56,109 @@ impl Job<'_> {
                 None => wanted.push(tester),
             }
         }
-        let (source, built) = (scratch.join("testers"), scratch.join("build"));
-        let folder = built.join("bin");
+        let folder = scratch.join("testers");
         if !wanted.is_empty() {
-            let project = self.set_up(&source, scratch, library, &wanted, context)?;
-            let failures = run(project, program, wanted.len(), context)?;
-            let unbuilt: Vec<_> = wanted.into_iter().filter(|tester| !folder.join(tester).exists()).collect();
-            for tester in unbuilt {
-                absent.insert(tester.clone(), why_absent(tester, &failures, &defined, context)?);
-            }
-            if !built.join("has-fortran").exists() {
-                context.events.warn("there is no Fortran compiler, so the testers that need LAPACK's checks are skipped; install gfortran");
-            }
+            let bytes = fs_err::metadata(&library)?.len() + PRECOMPILED_BYTES + wanted.len() as u64 * TESTER_BYTES;
+            resources::require_disk(scratch, bytes, "MAGMA's testers")?;
+            context.events.status(format!("building {} of MAGMA's testers", wanted.len()));
+            let (fortran, runtime) = self.fortran(context)?.unzip();
+            let toolchain = Toolchain::for_host_files(self.target, self.libraries.compiler.clone(), fortran, context)?;
+            let headers = &self.prefix.join("include");
+            let sources = Sources { tree: self.tree, headers, manifest: self.manifest, testers: &wanted };
+            let objects = sources.compile(&toolchain, &folder, context)?;
+            let inputs = self.link_inputs(&objects, &library, runtime, &folder, context)?;
+            absent.extend(self.link(&objects, &inputs, &defined, &folder, context)?);
         }
-        let ours = [folder.clone(), self.prefix.join("lib")];
-        Ok(Testers { folder, library_path: ours.into_iter().chain(self.libraries.folders.clone()).collect(), absent })
+        let ours = [folder.join("bin"), self.prefix.join("lib")];
+        let library_path = ours.into_iter().chain(self.libraries.folders.clone()).collect();
+        Ok(Testers { folder: folder.join("bin"), library_path, absent })
     }
 
-    /// The project reaches everything through links, so that no path of the user's passes through CMake's lists.
-    fn set_up(
+    /// gfortran, and its runtime library.
+    fn fortran(&self, context: &Context) -> Result<Option<(String, PathBuf)>> {
+        let compiler = self.target.fortran_compiler.clone().unwrap_or_else(|| "gfortran".into());
+        let answer = context.host().answer(&Tool::new(&compiler).arg("-print-file-name=libgfortran.so"))?;
+        // A compiler repeats a name that it cannot find.
+        let runtime = answer.map(|answer| PathBuf::from(answer.trim())).filter(|path| path.is_absolute());
+        if runtime.is_none() {
+            let warning = "there is no gfortran, so the testers that need LAPACK's checks are skipped; install it, or set FC to it";
+            context.events.warn(warning);
+        }
+        Ok(runtime.map(|runtime| (compiler, runtime)))
+    }
+
+    fn linker(&self, output: &str, folder: &Path) -> Tool {
+        // The linker need not find what the toolkit's libraries load from beside them. The loader can.
+        let tool = Tool::new(&self.libraries.compiler.path).within(folder);
+        tool.args(["-pthread", "-Wl,--allow-shlib-undefined", "-o", output])
+    }
+
+    /// Makes the libraries that every tester is linked with, and gives them in the linker's order.
+    fn link_inputs(
         &self,
-        source: &Path,
-        out: &Path,
-        library: &str,
-        testers: &[&String],
+        objects: &Objects,
+        library: &Path,
+        fortran_runtime: Option<PathBuf>,
+        folder: &Path,
         context: &Context,
-    ) -> Result<Project> {
-        let (runner, manifest, backend) = (context.host(), self.manifest, self.manifest.backend);
-        let toolkit = toolchain::locate(self.target, &runner, &context.cache)?;
-        let toolkit = toolkit.map_or_else(|| toolchain::provision(self.target, &runner, context), Ok)?;
-        let library_bytes = fs_err::metadata(self.prefix.join("lib").join(library))?.len();
-        resources::require_disk(out, library_bytes + testers.len() as u64 * TESTER_BYTES, "MAGMA's testers")?;
-
-        files::write(&source.join("CMakeLists.txt"), include_str!("../../../cmake/testers/CMakeLists.txt"))?;
-        files::write(&source.join("testers.txt"), text::join(testers, "\n"))?;
-        let (include, math) = (&toolkit.layout.include, &toolkit.layout.math_include);
-        let math = math.as_ref().unwrap_or(include);
-        for (name, original) in [
-            ("magma", self.tree),
-            ("package", self.prefix),
-            ("toolkit-include", include),
-            ("toolkit-math-include", math),
-        ] {
-            symlink(original, source.join(name))?;
+    ) -> Result<Vec<PathBuf>> {
+        let make = |name: &str, tool: Tool| {
+            let output = context.host().run(&tool)?;
+            output.status.success().then(|| PathBuf::from(name)).ok_or_else(|| broken(name, &output.complaint()))
+        };
+        let archive =
+            |name, members: &[String]| make(name, Tool::new("ar").args(["rcs", name]).args(members).within(folder));
+        let (support, utilities) =
+            (archive("support.a", &objects.support)?, archive("utilities.a", &objects.utilities)?);
+        // The testers of printing compare what they print with these.
+        fs_err::create_dir_all(folder.join("bin"))?;
+        for file in files::list(&self.tree.join("testing"))? {
+            if file.extension().is_some_and(|end| end == "ref") {
+                fs_err::copy(self.tree.join("testing").join(&file), folder.join("bin").join(&file))?;
+            }
         }
-        let mut links = Vec::new();
-        for (number, library) in self.libraries.files.iter().enumerate() {
-            let extension = if library.extension().is_some_and(|end| end == "a") { "a" } else { "so" };
-            links.push(format!("library-{number}.{extension}"));
-            symlink(library, source.join(&links[number]))?;
+        // MKL's parts call each other without saying so.
+        let others = [PathBuf::from("-Wl,--no-as-needed")].into_iter().chain(self.libraries.files.clone());
+        let mut magma = library.to_owned();
+        // Hundreds of statically linked testers would take gigabytes.
+        if magma.extension().is_some_and(|end| end == "a") && fs_err::metadata(library)?.len() < SHARED_LIBRARY_REACH {
+            let name = "bin/libmagma-whole.so";
+            let link = self.linker(name, folder).args(["-shared", "-Wl,-soname,libmagma-whole.so,--whole-archive"]);
+            magma = make(name, link.arg(library).arg("-Wl,--no-whole-archive").args(others.clone()))?;
         }
-        files::write(&source.join("libraries.txt"), links.join("\n"))?;
+        Ok([support, magma.clone(), utilities, magma].into_iter().chain(fortran_runtime).chain(others).collect())
+    }
 
-        let facts = vendor(backend).facts();
-        let links_shared = library.ends_with(".a") && library_bytes < SHARED_LIBRARY_REACH;
-        let definitions = [
-            (
-                "DEFINITIONS",
-                words![
-                    "ADD_",
-                    ..facts.header_macros,
-                    ..vendor(backend).macros(toolkit.version, self.target.recipe.magma_version)
-                ]
-                .join(";"),
-            ),
-            ("INTEGER_BITS", manifest.integer_bits.to_string()),
-            ("LIBRARY", library.to_owned()),
-            ("LINK_SHARED", links_shared.to_string()),
-            ("SOURCE_LIST", facts.source_list.to_owned()),
-            ("UTILITIES", text::join(UTILITIES.iter().filter(|file| self.tree.join(file).exists()), ";")),
-        ];
-        let definitions = definitions.map(|(name, value)| (name.to_owned(), value)).into();
-        Ok(Project {
-            source: source.to_owned(),
-            out: out.to_owned(),
-            cxx: self.libraries.compiler.clone(),
-            definitions,
-        })
+    /// Links every tester that compiled, and says why the others have no program.
+    fn link(
+        &self,
+        objects: &Objects,
+        inputs: &[PathBuf],
+        defined: &BTreeSet<String>,
+        folder: &Path,
+        context: &Context,
+    ) -> Result<BTreeMap<String, Absent>> {
+        let (done, started) = (AtomicUsize::new(0), Instant::now());
+        let link = |object: &String, tester: &String| {
+            let output = context.host().run(&self.linker(&format!("bin/{tester}"), folder).arg(object).args(inputs))?;
+            Ok((!output.status.success()).then(|| why_unlinked(&output.stderr, defined)))
+        };
+        let absence = |(tester, object): (&String, &Result<String, String>)| {
+            let absent =
+                object.as_ref().map_or_else(|cause| Ok(Some(Absent::Broken(cause.clone()))), |o| link(o, tester));
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            context.events.emit(Event::evenly(done, objects.testers.len(), started.elapsed()));
+            absent.map(|absent| Some((tester.clone(), absent?))).transpose()
+        };
+        context.within_jobs(|| objects.testers.par_iter().filter_map(absence).collect())
     }
 }
 
-/// Builds all that can be built, and gives all that the tools printed.
-fn run(project: Project, program: &Path, testers: usize, context: &Context) -> Result<String> {
-    let runner = context.host();
-    let command = project.command(program, &BuildTools::prepare(&runner, context)?, context.jobs.size())?;
-    context.events.status(format!("building {testers} of MAGMA's testers"));
-    let started = Instant::now();
-    let output = runner.stream(&command, |line| {
-        let counts = line.strip_prefix('[').and_then(|line| line.split_once(']')?.0.split_once('/'));
-        if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse(), total.parse())) {
-            context.events.emit(Event::evenly(done, total, started.elapsed()));
-        }
-        Ok(())
-    })?;
-    context.events.emit(Event::evenly(1, 1, started.elapsed()));
-    Ok(output.stdout + &output.stderr)
-}
-
-/// A failure that is not the tester's own would fail every tester, so it is an error.
-fn why_absent(tester: &str, printed: &str, defined: &BTreeSet<String>, context: &Context) -> Result<Absent> {
-    let is_its = |output: &str| output == format!("bin/{tester}") || output.ends_with(&format!("/{tester}.cpp.o"));
-    let mut failures = printed.split("FAILED: ").skip(1);
-    let Some(failure) = failures.find(|text| text.lines().next().unwrap_or_default().split(' ').any(is_its)) else {
-        let log = context.cache.area(Area::Logs).join("testers.log");
-        files::write(&log, printed)?;
-        let cause = first_error(printed.split_once("FAILED: ").map_or(printed, |(_, rest)| rest)).unwrap_or_default();
-        return Err(Error::new(ErrorKind::Compile, format!("MAGMA's testers cannot be built: {cause}"))
-            .with_hint("check CXX, FC and --toolkit; the toolkit needs its headers, and the package its LAPACK")
-            .with_log(&log));
-    };
-    let undefined = failure.split("undefined reference to `").skip(1).filter_map(|rest| rest.split(['\'', '(']).next());
+fn why_unlinked(said: &str, defined: &BTreeSet<String>) -> Absent {
+    let undefined = said.split("undefined reference to `").skip(1).filter_map(|rest| rest.split(['\'', '(']).next());
     let mut routines = undefined.filter(|name| name.to_lowercase().starts_with("magma") && !defined.contains(*name));
-    Ok(match routines.next() {
+    match routines.next() {
         Some(routine) => Absent::Lacks(routine.to_owned()),
-        // Ninja's first two lines are the output's name and the command.
-        None => Absent::Broken(first_error(failure.splitn(3, '\n').last().unwrap_or(failure)).unwrap_or_default()),
-    })
+        None => Absent::Broken(first_error(said).unwrap_or_default()),
+    }
 }

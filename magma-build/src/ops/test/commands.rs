@@ -27,7 +27,12 @@ impl Command {
     }
 }
 
-/// The script has no option that only lists, so it is given testers that do nothing.
+/// The script has no option that only lists, so it is run with a stand-in for each tester that it would start.
+const WITHOUT_RUNNING: &str = "import io, runpy, subprocess, sys, types
+subprocess.Popen = lambda *_, **__: types.SimpleNamespace(stdout=io.BytesIO(), wait=lambda: 0)
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name='__main__')";
+
 pub(super) fn list(
     tree: &Path,
     sizes: &[String],
@@ -40,14 +45,14 @@ pub(super) fn list(
         return Err(Error::new(ErrorKind::Source, "the package's source has no testing/run_tests.py")
             .with_hint("build the package from a source that has MAGMA's testers"));
     }
-    fs_err::create_dir_all(&folder)?;
+    // It leaves out the testers that it does not find.
     for source in files::list(&testing)?.iter().filter(|file| file.extension().is_some_and(|end| end == "cpp")) {
-        fs_err::os::unix::fs::symlink("/bin/true", folder.join(source.file_stem().unwrap_or_default()))?;
+        files::write(&folder.join(source.file_stem().unwrap_or_default()), "")?;
     }
     context.events.status("listing MAGMA's test commands");
-    let script = Tool::new("python3").arg("-B").arg(testing.join("run_tests.py")).within(&folder);
+    let script = Tool::new("python3").args(["-B", "-c", WITHOUT_RUNNING]).arg(testing.join("run_tests.py"));
     let flags = words![..sizes, "--no-mgpu", "--batch", batch, ..FAMILIES.map(|family| format!("--{family}"))];
-    let printed = runner.require(&script.args(flags), "MAGMA's run_tests.py")?;
+    let printed = runner.require(&script.args(flags).within(&folder), "MAGMA's run_tests.py")?;
     let command = |line: &str| {
         let mut words = line.strip_prefix("./")?.split_whitespace().map(String::from);
         let is_plain = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -2,10 +2,13 @@
 
 mod build;
 mod commands;
+mod compile;
 mod linkable;
 mod options;
 mod report;
 mod run;
+mod sizes;
+mod tolerance;
 mod verdict;
 
 pub use options::TestOptions;
@@ -22,14 +25,16 @@ impl Builder {
     ///
     /// The testers come from the source that the package's recipe names, with its patches. As with
     /// [`smoke`](Self::smoke), what happens once the package has loaded is the report's
-    /// [`outcome`](TestReport::outcome), and the child process is that of [`smoke_worker`](crate::smoke_worker).
+    /// [`outcome`](TestReport::outcome), and the child process that looks for a GPU is that of
+    /// [`smoke_worker`](crate::smoke_worker).
     pub fn test(&self, package: &Package, options: &TestOptions) -> Result<TestReport> {
         let (manifest, sizes) = (package.manifest(), options.size_flags()?);
         manifest.check_runs_here()?;
         let machine = options.machine.clone().arch(&text::join(&manifest.archs, ",")).allow_untested(true);
         let mut target = self.clone().config(Config::default()).targets(&machine)?.swap_remove(0);
+        // The testers are built on this machine, whatever the environment says of building packages.
+        (target.launcher, target.container) = (None, None);
         let context = &self.context(std::slice::from_ref(&target))?;
-        let program = smoke::worker_program(&options.smoke, context)?;
         let scratch = context.cache.scratch()?;
         context.events.status("unpacking and auditing");
         let prefix = package.audited_in(&scratch.path().join("package"))?;
@@ -53,10 +58,14 @@ impl Builder {
         let batch = options.batch.unwrap_or(if manifest.backend == Backend::Cpu { 3 } else { 100 });
         let mut commands = commands::list(&tree.root, &sizes, batch, scratch.path(), context)?;
         commands::keep_matching(&mut commands, &options.filters)?;
+        if manifest.backend == Backend::Cpu && options.sizes.is_empty() {
+            commands.iter_mut().for_each(sizes::for_emulator);
+        }
+        commands.iter_mut().for_each(tolerance::widen);
 
         let libraries = smoke::dependencies(manifest, &options.smoke, &self.environment, context)?;
         let job = build::Job { tree: &tree.root, prefix: &prefix, manifest, target: &target, libraries: &libraries };
-        let testers = job.build(&commands, &program, scratch.path(), context)?;
+        let testers = job.build(&commands, scratch.path(), context)?;
         let cases = run::all(&commands, &testers, options, context)?;
         Ok(TestReport::of(package, gpu, cases, options.runs))
     }

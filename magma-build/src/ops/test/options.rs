@@ -15,7 +15,7 @@ pub struct TestOptions {
     pub(super) machine: Options,
     pub(super) smoke: SmokeOptions,
     pub(super) filters: Vec<String>,
-    sizes: Vec<String>,
+    pub(super) sizes: Vec<String>,
     pub(super) batch: Option<u32>,
     pub(super) timeout: Duration,
     pub(super) time_limit: Option<Duration>,
@@ -30,7 +30,7 @@ impl Default for TestOptions {
 }
 
 impl TestOptions {
-    /// Every command, at MAGMA's small sizes.
+    /// Every command, at MAGMA's small sizes, or on a `cpu` package at a few that suit its emulator.
     pub fn new() -> Self {
         Self::default()
     }
@@ -90,7 +90,7 @@ impl TestOptions {
         Self { runs: !no_run, ..self }
     }
 
-    /// The program for the child processes: see [`SmokeOptions::worker`].
+    /// The program that looks for a GPU: see [`SmokeOptions::worker`].
     pub fn worker(self, program: impl AsRef<Path>) -> Self {
         Self { smoke: self.smoke.worker(program), ..self }
     }

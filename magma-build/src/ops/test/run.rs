@@ -1,6 +1,7 @@
 //! Running the testers' commands side by side, each with a timeout.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -82,13 +83,18 @@ fn in_rounds(commands: &[Command], can_run: impl Fn(&Command) -> bool) -> Vec<us
     rounds.into_iter().map(|(_, place)| place).collect()
 }
 
-fn one(command: &Command, testers: &Testers, timeout: Duration, context: &Context) -> Result<TestCase> {
+/// What a tester gets on top of this process's own environment, which holds the emulator's `MAGMA_CPU_*` variables.
+fn environment(testers: &Testers, context: &Context) -> Result<Vec<(&'static str, OsString)>> {
     let library_path = std::env::join_paths(&testers.library_path).map_err(std::io::Error::other)?;
-    let tool = Tool::new(testers.folder.join(&command.tester)).args(&command.arguments).within(&testers.folder);
     // Each tester's LAPACK would otherwise start a thread for every core.
     let threads = (resources::cores() / context.jobs.size()).max(1).to_string();
     let unset = THREAD_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_none());
-    let tool = unset.fold(tool, |tool, name| tool.env(name, &threads)).env("LD_LIBRARY_PATH", library_path);
+    Ok(unset.map(|name| (name, OsString::from(&threads))).chain([("LD_LIBRARY_PATH", library_path)]).collect())
+}
+
+fn one(command: &Command, testers: &Testers, timeout: Duration, context: &Context) -> Result<TestCase> {
+    let tool = Tool::new(testers.folder.join(&command.tester)).args(&command.arguments).within(&testers.folder);
+    let tool = environment(testers, context)?.into_iter().fold(tool, |tool, (name, value)| tool.env(name, value));
     let started = Instant::now();
     let case = match within(timeout, &tool, context)? {
         Some(output) => verdict::judge(command, &output),

@@ -17,7 +17,7 @@ pub struct Test {
     /// Run only the commands whose names hold this, such as `dgemm` or `dpotrf_gpu -L`; repeatable
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     case: Vec<String>,
-    /// xsmall, small, medium, large, or one size as M[,N[,K]]; repeatable [default: small]
+    /// xsmall, small, medium, large, or one size as M[,N[,K]]; repeatable [default: small, and a few sizes on a cpu package]
     #[arg(long, value_name = "SIZE")]
     size: Vec<String>,
     /// The matrices in a batch [default: 100, and 3 on a cpu package]
