@@ -37,6 +37,14 @@ int main(void) {
     magmablas_dlag2s(1, n, dA, 1, single, 1, queue, &info[0]);
     magmablas_slag2d(1, n, single, 1, dB, 1, queue, &info[1]);
     expect("lag2s and lag2d", !info[0] && !info[1] && is_a_times(1));
+    magmablas_dgemm_batched(MagmaNoTrans, MagmaNoTrans, 1, n, 1, 1, batch(PUT(three)), 1, batch(dA), 1, 1, batch(dB), 1, 1, queue);
+    expect("gemm_batched", is_a_times(4));
+    magmablas_dtranspose_batched(1, n, batch(dA), 1, batch(dB), n, 1, queue);
+    expect("transpose_batched", is_a_times(1));
+    magmablas_dlaset_batched(MagmaFull, 1, n, 0, 0, batch(dB), 1, 1, queue);
+    expect("laset_batched", is_a_times(0));
+    magmablas_dlacpy_batched(MagmaUpper, 1, n, batch(dA), 1, batch(dB), 1, 1, queue);
+    expect("lacpy_batched", is_a_times(1));
 #endif
     return wrong;
 }
