@@ -7,7 +7,7 @@ fn main() {
     if fact("LOADED") == "1" {
         println!("cargo::rustc-cfg=magma_loaded");
     }
-    if fact("BACKEND") == "hip" {
+    if fact("BACKEND").ends_with("hip") {
         println!("cargo::rustc-cfg=magma_hip");
     }
     if fact("HAS_RECORD") == "1" {

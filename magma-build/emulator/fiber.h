@@ -7,6 +7,7 @@ extern "C" __attribute__((visibility("hidden"))) void magma_emulator_switch_fibe
 
 #if defined(__x86_64__)
 
+// It ends in a jump, because the processor would mispredict every `ret` into another stack.
 asm(R"(
     .pushsection .text
     .globl magma_emulator_switch_fiber
@@ -18,7 +19,8 @@ magma_emulator_switch_fiber:
     mov %rsp, (%rdi)
     mov %rsi, %rsp
     pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-    ret
+    pop %rcx
+    jmp *%rcx
     .size magma_emulator_switch_fiber, . - magma_emulator_switch_fiber
     .popsection
 )");

@@ -5,22 +5,30 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
-#include <map>
-#include <mutex>
-#include <vector>
 
 #include "fiber.h"
-#include "runtime.h"
+#include "kernel.h"
+
+// runtime.h declares these symbols as constants, under other names.
+#pragma GCC visibility push(hidden)
+extern "C" {
+emulator::Index magma_emulator_thread_index, magma_emulator_block_index;
+emulator::Index magma_emulator_block_size, magma_emulator_grid_size;
+int magma_emulator_warp_size;
+bool magma_emulator_is_probing;
+}
+#pragma GCC visibility pop
 
 namespace emulator {
 
-uint3 threadIdx, blockIdx;
-dim3 blockDim, gridDim;
+Grid grid;
+Block* block;
+Thread* thread;
+uintptr_t stack_bottom;
+__thread bool is_in_kernel __attribute__((tls_model("local-dynamic")));
 
 namespace {
 
-// CUDA's limit on a thread's local memory. Only the pages that are touched take memory.
-constexpr size_t stack_bytes = 512 * 1024;
 constexpr size_t stacks_per_mapping = 256;
 // Without it, the tops of all stacks would compete for the same cache lines.
 constexpr size_t stack_stagger = 320;
@@ -30,45 +38,9 @@ constexpr int passes_per_turn = 1024;
 // A kernel whose loops make this many passes while no thread ends is taken to be stuck.
 constexpr long long most_passes_without_an_end = 1LL << 30;
 
-enum class State { ready, looping, at_warp_barrier, at_block_barrier, at_grid_barrier, finished };
-
-struct Thread {
-    void* fiber;
-    char* stack_top;
-    uint3 index;
-    State state;
-    unsigned warp_mask;
-    unsigned long long offered;  // To the other lanes, in a shuffle.
-};
-
-struct Block {
-    // Not `= default`, which would have a new block's shared memory zeroed and so made resident.
-    // cppcheck-suppress uninitMemberVar
-    Block() {}
-    uint3 index;
-    std::vector<Thread> threads;
-    size_t unfinished, at_block_barrier;
-    alignas(128) char static_shared[default_shared_limit];
-    alignas(128) char dynamic_shared[opt_in_shared_limit];
-};
-
-struct Grid {
-    const Launch* launch;
-    void (*thread)(void*);
-    void* closure;
-    size_t static_shared_bytes, static_shared_limit;
-    size_t unfinished, at_grid_barrier;
-    long long passes_since_an_end;
-    // Some limits are known only once the first thread runs.
-    cudaError_t refusal;
-};
-
 struct Device {
-    std::mutex mutex;
-    std::map<const void*, size_t> chosen_shared_limits;
     std::list<Block> resident_blocks, spare_blocks;
     std::vector<char*> spare_stacks;
-    unsigned long long launches = 0;
 };
 
 // Never destroyed, since other static objects may launch kernels as they go.
@@ -77,18 +49,14 @@ Device& device() {
     return *only;
 }
 
-Grid grid;
-Block* block;
-Thread* thread;
 void* scheduler;
-// Counts refused launches too. It starts above 0, which is what an unused SharedSlot holds.
+// It starts above 0, which is what an unused SharedSlot holds.
 unsigned long long attempt = 1;
 int passes_left;
-// Host code in a kernel file has the same loops, and other threads may be running it.
-thread_local bool is_in_kernel;
-thread_local bool is_reversed;
+long probed_bounds;
 
-size_t volume(dim3 size) { return size_t(size.x) * size.y * size.z; }
+const char* name() { return grid.task->launch.name; }
+size_t lanes() { return magma_emulator_warp_size; }
 
 void suspend(State state) {
     thread->state = state;
@@ -96,29 +64,31 @@ void suspend(State state) {
 }
 
 void thread_main() {
-    grid.thread(grid.closure);
+    grid.task->thread(grid.task->closure);
     block->unfinished--;
     grid.unfinished--;
     grid.passes_since_an_end = 0;
     suspend(State::finished);
 }
 
-// The thread never runs again.
-void refuse(cudaError_t error) {
-    grid.refusal = error;
+// No thread of the grid runs again.
+void abandon() {
+    grid.is_abandoned = true;
     suspend(State::finished);
+}
+
+char* reserve(size_t bytes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) stop("there is no memory for the threads of %s", name());
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    return static_cast<char*>(memory);
 }
 
 char* take_stack() {
     std::vector<char*>& spare = device().spare_stacks;
     if (spare.empty()) {
-        const size_t bytes = stacks_per_mapping * (stack_bytes + stack_stagger);
-        const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
-        void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-        if (memory == MAP_FAILED) stop("there is no memory for the threads of %s", grid.launch->name);
-        madvise(memory, bytes, MADV_NOHUGEPAGE);
-        for (size_t i = 1; i <= stacks_per_mapping; i++)
-            spare.push_back(static_cast<char*>(memory) + i * (stack_bytes + stack_stagger));
+        char* const memory = reserve(stacks_per_mapping * (stack_bytes + stack_stagger));
+        for (size_t i = 1; i <= stacks_per_mapping; i++) spare.push_back(memory + i * (stack_bytes + stack_stagger));
     }
     char* top = spare.back();
     spare.pop_back();
@@ -130,38 +100,47 @@ void release_stack(Thread& owner) {
     owner.stack_top = nullptr;
 }
 
-void start_block(uint3 index) {
+void start_block(Index index, dim3 size) {
     Device& all = device();
-    if (all.spare_blocks.empty()) all.spare_blocks.emplace_back();
+    if (all.spare_blocks.empty()) all.spare_blocks.emplace_back().shared = reserve(shared_space_bytes);
     all.resident_blocks.splice(all.resident_blocks.end(), all.spare_blocks, all.spare_blocks.begin());
     Block& started = all.resident_blocks.back();
     started.index = index;
-    started.unfinished = volume(blockDim);
-    started.at_block_barrier = 0;
-    memset(started.static_shared, unset_byte, grid.static_shared_bytes);
-    memset(started.dynamic_shared, unset_byte, grid.launch->dynamic_shared_bytes);
-    started.threads.clear();
-    for (unsigned z = 0; z < blockDim.z; z++)
-        for (unsigned y = 0; y < blockDim.y; y++)
-            for (unsigned x = 0; x < blockDim.x; x++)
-                started.threads.push_back({nullptr, nullptr, {x, y, z}, State::ready, 0, 0});
+    started.unfinished = volume(size);
+    started.at_block_barrier = started.at_warp_barrier = 0;
+    for (const SharedVariable& each : grid.shared) memset(started.shared + each.offset, unset_byte, each.bytes);
+    started.threads.resize(volume(size));
+    Thread* next = started.threads.data();
+    for (unsigned z = 0; z < size.z; z++)
+        for (unsigned y = 0; y < size.y; y++)
+            for (unsigned x = 0; x < size.x; x++) *next++ = {nullptr, nullptr, {x, y, z}, State::ready, 0, 0};
+    started.known.clear();
+    if (checks_races) start_phase(started);
 }
 
 void release(Block& waiting, State barrier) {
     for (Thread& each : waiting.threads)
         if (each.state == barrier) each.state = State::ready;
+    if (checks_races) start_phase(waiting);
 }
 
 // Frees the lanes that `waiting` names, once each of them has arrived or finished.
 void try_warp_barrier(const Thread& waiting) {
-    const size_t first = (&waiting - block->threads.data()) / lanes_per_warp * lanes_per_warp;
-    const size_t lanes = std::min<size_t>(lanes_per_warp, block->threads.size() - first);
+    const size_t first = (&waiting - block->threads.data()) / lanes() * lanes();
+    const size_t count = std::min(lanes(), block->threads.size() - first);
     Thread* warp = &block->threads[first];
-    const unsigned mask = waiting.warp_mask;
-    for (size_t i = 0; i < lanes; i++)
-        if (mask >> i & 1 && warp[i].state != State::at_warp_barrier && warp[i].state != State::finished) return;
-    for (size_t i = 0; i < lanes; i++)
-        if (mask >> i & 1 && warp[i].state == State::at_warp_barrier) warp[i].state = State::ready;
+    unsigned long long arrived = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(waiting.warp_mask >> i & 1) || warp[i].state == State::finished) continue;
+        // On AMD's GPUs, a lane that has taken another branch simply takes no part.
+        if (is_amd && warp[i].state == State::at_block_barrier) continue;
+        if (warp[i].state != State::at_warp_barrier) return;
+        arrived |= 1ull << i;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (arrived >> i & 1) warp[i].state = State::ready;
+    block->at_warp_barrier -= __builtin_popcountll(arrived);
+    if (checks_races) note_warp_barrier(first, arrived);
 }
 
 enum class Progress { none, only_loops, some };
@@ -172,33 +151,38 @@ Progress take_turns() {
         block->at_block_barrier = 0;
         release(*block, State::at_block_barrier);
     }
-    for (const Thread& each : block->threads)
-        if (each.state == State::at_warp_barrier) try_warp_barrier(each);
+    for (size_t i = 0; i < block->threads.size() && block->at_warp_barrier > 0; i++)
+        if (block->threads[i].state == State::at_warp_barrier) try_warp_barrier(block->threads[i]);
     Progress progress = Progress::none;
     const size_t count = block->threads.size();
-    for (size_t turn = 0; turn < count; turn++) {
-        Thread& each = block->threads[is_reversed ? count - 1 - turn : turn];
+    const ptrdiff_t step = grid.task->is_reversed ? -1 : 1;
+    Thread* const threads = block->threads.data();
+    for (size_t turn = 0, at = step > 0 ? 0 : count - 1; turn < count; turn++, at += step) {
+        Thread& each = threads[at];
         if (each.state != State::ready && each.state != State::looping) continue;
         // Threads that meet no barrier all use one stack, which stays in the cache.
         if (!each.fiber) each.fiber = new_fiber(each.stack_top = take_stack(), thread_main);
+        if (at + 2 * step < count) __builtin_prefetch(threads[at + 2 * step].fiber);
         thread = &each;
-        threadIdx = each.index;
+        magma_emulator_thread_index = each.index;
+        stack_bottom = reinterpret_cast<uintptr_t>(each.stack_top) - stack_bytes;
         passes_left = passes_per_turn;
         magma_emulator_switch_fiber(&scheduler, each.fiber);
-        if (grid.refusal) return Progress::none;
+        if (checks_races) settle_shared_write();
+        if (grid.is_abandoned) return Progress::none;
         if (each.state == State::finished) release_stack(each);
         grid.passes_since_an_end += passes_per_turn - passes_left;
         progress = std::max(progress, each.state == State::looping ? Progress::only_loops : Progress::some);
     }
     if (grid.passes_since_an_end > most_passes_without_an_end)
-        stop("%s makes no progress: its threads loop, and none of them ends", grid.launch->name);
+        stop("%s makes no progress: its threads loop, and none of them ends", kernel_name().c_str());
     return progress;
 }
 
 // Runs a block until it ends or has to wait for another. Says whether any of its threads ran.
 bool run_block(std::list<Block>::iterator chosen) {
     block = &*chosen;
-    blockIdx = block->index;
+    magma_emulator_block_index = block->index;
     const Progress first = take_turns();
     for (Progress last = first; last == Progress::some && block->unfinished;) last = take_turns();
     if (!block->unfinished)
@@ -209,114 +193,110 @@ bool run_block(std::list<Block>::iterator chosen) {
 // Runs the resident blocks until at most `left` of them remain.
 void run_until(size_t left) {
     std::list<Block>& resident = device().resident_blocks;
-    while (resident.size() > left && !grid.refusal) {
+    while (resident.size() > left && !grid.is_abandoned) {
         if (grid.at_grid_barrier == grid.unfinished) {
             grid.at_grid_barrier = 0;
             for (Block& each : resident) release(each, State::at_grid_barrier);
         }
         bool any_ran = false;
-        for (auto next = resident.begin(); next != resident.end() && !grid.refusal;) any_ran |= run_block(next++);
-        if (!any_ran && !grid.refusal)
-            stop("%s makes no progress: its threads wait at different barriers", grid.launch->name);
+        for (auto next = resident.begin(); next != resident.end() && !grid.is_abandoned;) any_ran |= run_block(next++);
+        if (!any_ran && !grid.is_abandoned)
+            stop("%s makes no progress: its threads wait at different barriers", kernel_name().c_str());
     }
 }
 
-// How many blocks an H100 holds at once, were registers no limit.
-size_t most_resident_blocks(const Launch& launch) {
-    constexpr size_t reserved_per_block = shared_per_multiprocessor - opt_in_shared_limit;
-    const size_t warps = (volume(launch.block) + lanes_per_warp - 1) / lanes_per_warp;
-    const size_t by_threads = max_threads_per_multiprocessor / lanes_per_warp / warps;
-    const size_t by_shared = shared_per_multiprocessor / (launch.dynamic_shared_bytes + reserved_per_block);
-    return multiprocessors * std::min({size_t(max_blocks_per_multiprocessor), by_threads, by_shared});
-}
-
-void run_blocks(size_t most_resident) {
-    for (unsigned z = 0; z < gridDim.z; z++)
-        for (unsigned y = 0; y < gridDim.y; y++)
-            for (unsigned x = 0; x < gridDim.x; x++) {
-                run_until(most_resident - 1);
-                if (grid.refusal) return;
-                start_block({x, y, z});
+void run_blocks(dim3 blocks, dim3 threads) {
+    for (unsigned z = 0; z < blocks.z; z++)
+        for (unsigned y = 0; y < blocks.y; y++)
+            for (unsigned x = 0; x < blocks.x; x++) {
+                run_until(grid.task->most_resident_blocks - 1);
+                if (grid.is_abandoned) return;
+                start_block({x, y, z}, threads);
                 run_block(std::prev(device().resident_blocks.end()));
             }
     run_until(0);
 }
 
-bool fits(dim3 size, dim3 most) { return volume(size) > 0 && size.x <= most.x && size.y <= most.y && size.z <= most.z; }
+// Runs as many of the launch's blocks and threads as are given.
+bool run_part(const Task& task, dim3 blocks, dim3 threads) {
+    const Launch& launch = task.launch;
+    grid = {&task, {{"dynamic shared memory", line_bytes, launch.dynamic_shared_bytes}}, 0, 0, 0, 0, false};
+    grid.unfinished = volume(blocks) * volume(threads);
+    attempt++;
+    magma_emulator_grid_size = {launch.grid.x, launch.grid.y, launch.grid.z};
+    magma_emulator_block_size = {launch.block.x, launch.block.y, launch.block.z};
+    magma_emulator_warp_size = gpu().lanes;
+    static const bool wants_races = is_switched_on("MAGMA_CPU_RACES");
+    checks_races = wants_races;
+    forget_checked_ranges();
+    is_in_kernel = true;
+    run_blocks(blocks, threads);
+    is_in_kernel = false;
+    Device& all = device();
+    for (Block& abandoned : all.resident_blocks)
+        std::for_each(abandoned.threads.begin(), abandoned.threads.end(), release_stack);
+    all.spare_blocks.splice(all.spare_blocks.begin(), all.resident_blocks);
+    return !grid.is_abandoned;
+}
 
 void require_kernel(const char* feature) {
     if (!is_in_kernel) stop("%s outside a function of a kernel is not emulated", feature);
 }
 
-cudaError_t run_or_refuse(const Launch& launch, void (*thread_function)(void*), void* closure) {
-    if (is_in_kernel) not_emulated("a launch from within a kernel");
-    Device& all = device();
-    const std::lock_guard<std::mutex> lock(all.mutex);
-    if (!fits(launch.grid, {0x7fffffff, 65535, 65535}) || !fits(launch.block, {1024, 1024, 64}) ||
-        volume(launch.block) > max_threads_per_block)
-        return record(cudaErrorInvalidConfiguration);
-    const auto chosen = all.chosen_shared_limits.find(launch.kernel);
-    const bool opted_in = chosen != all.chosen_shared_limits.end();
-    if (launch.dynamic_shared_bytes > (opted_in ? chosen->second : default_shared_limit))
-        return record(cudaErrorInvalidValue);
-    const size_t most_resident = most_resident_blocks(launch);
-    if (launch.is_cooperative && volume(launch.grid) > most_resident) return record(cudaErrorCooperativeLaunchTooLarge);
-
-    const size_t room = (opted_in ? opt_in_shared_limit : default_shared_limit) - launch.dynamic_shared_bytes;
-    const size_t threads = volume(launch.grid) * volume(launch.block);
-    grid = {&launch, thread_function, closure, 0, std::min(room, default_shared_limit), threads, 0, 0, cudaSuccess};
-    attempt++;
-    gridDim = launch.grid;
-    blockDim = launch.block;
-    is_in_kernel = true;
-    run_blocks(most_resident);
-    is_in_kernel = false;
-    if (!grid.refusal) {
-        all.launches++;
-        return cudaSuccess;
-    }
-    for (Block& abandoned : all.resident_blocks)
-        std::for_each(abandoned.threads.begin(), abandoned.threads.end(), release_stack);
-    all.spare_blocks.splice(all.spare_blocks.begin(), all.resident_blocks);
-    return record(grid.refusal);
-}
-
 }  // namespace
 
-// It is in the generated file that checks launches on every back end.
-extern "C" void magma_build_refused(const char* kernel, bool is_tried, int code, const char* cause, uint3 grid,
-                                    uint3 block, size_t shared_bytes);
-
-cudaError_t run_grid(const Launch& launch, void (*thread_function)(void*), void* closure) {
-    const cudaError_t code = run_or_refuse(launch, thread_function, closure);
-    if (code != cudaSuccess)
-        magma_build_refused(launch.name, launch.is_tried, code, cudaGetErrorString(code), launch.grid, launch.block,
-                            launch.dynamic_shared_bytes);
-    return code;
+long probe(const Task& task) {
+    probed_bounds = 0;
+    magma_emulator_is_probing = true;
+    run_part(task, 1, 1);
+    magma_emulator_is_probing = false;
+    return probed_bounds;
 }
 
-void launch_bounds(long max_threads, long) {
-    if (long(volume(blockDim)) > max_threads) refuse(cudaErrorInvalidValue);
+void end_probe(long max_threads, long) {
+    probed_bounds = max_threads;
+    abandon();
 }
 
-void* static_shared(SharedSlot& slot, size_t bytes, size_t alignment) {
+bool run_grid(const Task& task) { return run_part(task, task.launch.grid, task.launch.block); }
+
+std::string thread_name(const Thread& which) {
+    const Index own = which.index, of_block = block->index;
+    return text("thread (%u, %u, %u) of block (%u, %u, %u)", own.x, own.y, own.z, of_block.x, of_block.y, of_block.z);
+}
+
+std::string kernel_name() {
+    std::string full = function_at(grid.task->launch.kernel);
+    full = full.substr(0, full.find('(', 1));
+    return full.empty() ? name() : full.substr(full.rfind("void ", 0) == 0 ? 5 : 0);
+}
+
+void* static_shared(SharedSlot& slot, size_t bytes, const char* variable) {
     if (slot.launch != attempt) {
         require_kernel("__shared__");
-        slot = {attempt, (grid.static_shared_bytes + alignment - 1) / alignment * alignment};
-        grid.static_shared_bytes = slot.offset + bytes;
-        if (grid.static_shared_bytes > grid.static_shared_limit) refuse(cudaErrorInvalidValue);
-        for (Block& each : device().resident_blocks) memset(each.static_shared + slot.offset, unset_byte, bytes);
+        const SharedVariable& last = grid.shared.back();
+        // The variables start at different places in their lines, so that they do not compete for cache lines.
+        slot = {attempt, ((last.offset + last.bytes) / line_bytes + 2) * line_bytes + grid.shared.size() % 16 * 256};
+        grid.static_shared_bytes += bytes;
+        if (grid.static_shared_bytes > grid.task->static_shared_limit) abandon();
+        if (slot.offset + bytes + line_bytes > shared_space_bytes)
+            not_emulated("a kernel with so many __shared__ variables");
+        grid.shared.push_back({variable, slot.offset, bytes});
+        for (Block& each : device().resident_blocks) memset(each.shared + slot.offset, unset_byte, bytes);
     }
-    return block->static_shared + slot.offset;
+    return block->shared + slot.offset;
 }
 
 void* dynamic_shared() {
     require_kernel("extern __shared__");
-    return block->dynamic_shared;
+    return block->shared + line_bytes;
 }
 
-void sync_warp(unsigned mask) {
+void fence() { block->is_fenced = true; }
+
+void sync_warp(unsigned long long mask) {
     thread->warp_mask = mask;
+    block->at_warp_barrier++;
     suspend(State::at_warp_barrier);
 }
 
@@ -326,8 +306,8 @@ void sync_block() {
 }
 
 void sync_grid() {
-    if (!grid.launch->is_cooperative)
-        stop("%s waits for its grid, and its launch was not cooperative", grid.launch->name);
+    if (!grid.task->launch.is_cooperative)
+        stop("%s waits for its grid, and its launch was not cooperative", kernel_name().c_str());
     grid.at_grid_barrier++;
     suspend(State::at_grid_barrier);
 }
@@ -338,32 +318,15 @@ void iterate() {
     if (is_in_kernel && --passes_left == 0) suspend(State::looping);
 }
 
-unsigned lane() { return (thread - block->threads.data()) % lanes_per_warp; }
+unsigned lane() { return (thread - block->threads.data()) & (lanes() - 1); }
 
-unsigned long long shuffle(unsigned mask, unsigned long long value, unsigned source_lane) {
+unsigned long long shuffle(unsigned long long mask, unsigned long long value, unsigned source_lane) {
     thread->offered = value;
     sync_warp(mask);
-    const size_t source = thread - block->threads.data() - lane() + source_lane;
+    const size_t source = thread - block->threads.data() - lane() + source_lane % lanes();
     if (source < block->threads.size()) value = block->threads[source].offered;
     sync_warp(mask);  // No lane may offer its next value before all have read this one.
     return value;
 }
 
 }  // namespace emulator
-
-unsigned long long magma_cpu_launch_count(void) {
-    const std::lock_guard<std::mutex> lock(emulator::device().mutex);
-    return emulator::device().launches;
-}
-
-void magma_cpu_reverse_threads(bool reversed) { emulator::is_reversed = reversed; }
-
-cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-    using namespace emulator;
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
-        not_emulated("this attribute of cudaFuncSetAttribute");
-    if (value < 0 || size_t(value) > opt_in_shared_limit) return record(cudaErrorInvalidValue);
-    const std::lock_guard<std::mutex> lock(device().mutex);
-    device().chosen_shared_limits[kernel] = value;
-    return cudaSuccess;
-}

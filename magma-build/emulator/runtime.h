@@ -1,55 +1,61 @@
-// What compiled kernels and the parts of the emulator ask of each other.
+// What compiled kernels ask of the emulator. Every kernel file reads this header, so a change recompiles them all.
+//
+// The emulator's files are written with CUDA's names. For `cpu-hip`, magma-build replaces those with HIP's.
 #ifndef MAGMA_EMULATOR_RUNTIME_H
 #define MAGMA_EMULATOR_RUNTIME_H
 
+#ifdef __HIP_PLATFORM_AMD__
+#include <hip/hip_runtime.h>
+#else
 #include <cuda_runtime.h>
+#endif
 
 #pragma GCC visibility push(hidden)
 namespace emulator {
 
-// An H100's limits.
-constexpr int lanes_per_warp = 32;
-constexpr int max_threads_per_block = 1024;
-constexpr int multiprocessors = 132;
-constexpr int max_threads_per_multiprocessor = 2048;
-constexpr int max_blocks_per_multiprocessor = 32;
-constexpr size_t default_shared_limit = 48 * 1024;
-constexpr size_t opt_in_shared_limit = 227 * 1024;
-constexpr size_t shared_per_multiprocessor = 228 * 1024;
+struct Index {
+    unsigned x, y, z;
+    operator dim3() const { return {x, y, z}; }
+};
 
-// New memory is filled with this byte, which makes a NaN of every floating-point type.
-constexpr int unset_byte = 0xff;
-
-// These describe the GPU thread that is running now.
-extern uint3 threadIdx, blockIdx;
-extern dim3 blockDim, gridDim;
+// These describe the GPU thread that is running now. Within one thread they never change, and the compiler does not
+// report reads of constants to the memory checks.
+extern const Index threadIdx asm("magma_emulator_thread_index"), blockIdx asm("magma_emulator_block_index");
+extern const Index blockDim asm("magma_emulator_block_size"), gridDim asm("magma_emulator_grid_size");
+extern const int lanes_per_warp asm("magma_emulator_warp_size");
+// Before a kernel's first launch, one of its threads is started and stopped again, to learn its launch bounds.
+extern const bool is_probing asm("magma_emulator_is_probing");
 
 struct Launch {
     const char* name;
     const void* kernel;
     dim3 grid, block;
     size_t dynamic_shared_bytes;
+    cudaStream_t stream;
+    // The sum of all __shared__ variables in the kernel's file, which the kernel's own cannot exceed.
+    size_t most_static_shared_bytes;
     bool is_cooperative;
     // Whether the caller gets the result, as from cudaLaunchKernel, and may then use another kernel.
     bool is_tried;
 };
 
-// Where one __shared__ declaration lies in every block of a launch.
+// Where one __shared__ variable lies in every block of a launch.
 struct SharedSlot {
     unsigned long long launch;
     size_t offset;
 };
 
-// Calls thread(closure) for every thread of the grid, or refuses the launch as a GPU would and reports that.
-cudaError_t run_grid(const Launch& launch, void (*thread)(void*), void* closure);
+// Queues a call of thread(copy of closure) for every thread of the grid, or refuses the launch as a GPU would.
+cudaError_t launch_grid(const Launch& launch, void (*thread)(void*), const void* closure, size_t closure_bytes);
+void end_probe(long max_threads, long min_blocks = 0);
 
-// Refuses the running launch if its blocks are larger.
-void launch_bounds(long max_threads, long min_blocks = 0);
-
-void* static_shared(SharedSlot& slot, size_t bytes, size_t alignment);
+void* static_shared(SharedSlot& slot, size_t bytes, const char* name);
 void* dynamic_shared();
+// Checks the address of an atomic operation.
+void check_atomic(const volatile void* address, size_t bytes);
+void fence();
 
-void sync_warp(unsigned mask);
+void sync_warp(unsigned long long mask);
 void sync_block();
 void sync_grid();
 // Gives every other thread of the block a turn, for code that counts on a warp running in step.
@@ -58,26 +64,21 @@ void let_others_catch_up();
 void iterate();
 
 unsigned lane();
-unsigned long long shuffle(unsigned mask, unsigned long long value, unsigned source_lane);
-
-// Keeps a failure for cudaGetLastError, and returns it.
-cudaError_t record(cudaError_t error);
-// Prints the message and ends the program.
-[[noreturn]] __attribute__((format(printf, 1, 2))) void stop(const char* format, ...);
-[[noreturn]] void not_emulated(const char* what);
+unsigned long long shuffle(unsigned long long mask, unsigned long long value, unsigned source_lane);
 
 }  // namespace emulator
 #pragma GCC visibility pop
 
-// How many kernels have run in this process. Only a cpu package has it.
-extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_launch_count(void);
-// Sets whether a block's threads take their turns from last to first, in the kernels that this host thread launches.
-extern "C" __attribute__((visibility("default"))) void magma_cpu_reverse_threads(bool reversed);
-// All that the process has allocated on the device or pinned, whether or not it was freed again.
-extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_allocated_bytes(void);
-// All that the process has copied to, from and within the device.
-extern "C" __attribute__((visibility("default"))) unsigned long long magma_cpu_copied_bytes(void);
-// Resizes the device's memory so that this much is free, for tests of running out. SIZE_MAX restores it.
-extern "C" __attribute__((visibility("default"))) void magma_cpu_set_free_bytes(size_t bytes);
+// Only an emulated package has these functions. docs/cpu.md describes them.
+#pragma GCC visibility push(default)
+extern "C" {
+const char* magma_cpu_gpu(void);
+unsigned long long magma_cpu_launch_count(void);
+void magma_cpu_reverse_threads(bool reversed);
+unsigned long long magma_cpu_allocated_bytes(void);
+unsigned long long magma_cpu_copied_bytes(void);
+void magma_cpu_set_free_bytes(size_t bytes);
+}
+#pragma GCC visibility pop
 
 #endif

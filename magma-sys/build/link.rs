@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::find::abi::{Abi, Backend};
+use crate::find::abi::Abi;
 use crate::find::dependencies::Dependencies;
 use crate::find::prefix::Installation;
 use crate::find::toolkit::Toolkit;
@@ -12,7 +12,7 @@ use crate::{Result, fresh_folder};
 pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Toolkit>) -> Result<Vec<PathBuf>> {
     if let Err(error) = toolkit
         && !magma.is_static
-        && abi.backend != Backend::Cpu
+        && !abi.backend.is_emulated()
     {
         error.lines().for_each(|line| println!("cargo::warning={line}"));
     }

@@ -7,7 +7,7 @@ pub fn emit() -> Result<()> {
     let backend = abi::backend(None)?.unwrap_or(Backend::Cuda);
     let bits = abi::integer_bits(None)?.unwrap_or("32");
     println!("cargo::rustc-cfg=magma_loaded");
-    if backend == Backend::Hip {
+    if backend.has_hip_interface() {
         println!("cargo::rustc-cfg=magma_hip");
     }
     if bits == "64" {

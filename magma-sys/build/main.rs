@@ -13,7 +13,7 @@ mod vendored;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use find::abi::{Abi, BINDINGS, Backend, is_supported};
+use find::abi::{Abi, BINDINGS, is_supported};
 use find::prefix::{self, Installation};
 use find::toolkit;
 use identity::Identity;
@@ -55,7 +55,7 @@ fn run() -> Result<()> {
     signatures::emit(&magma.include, abi.backend)?;
     let toolkit = toolkit::find(&magma, &abi);
     let folders = link::emit(&magma, &abi, &toolkit)?;
-    if abi.backend == Backend::Hip {
+    if abi.backend.has_hip_interface() {
         println!("cargo::rustc-cfg=magma_hip");
     }
     let switches = [("ilp64", integer_bits == 64), ("record", has_record), ("static", magma.is_static)];

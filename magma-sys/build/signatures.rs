@@ -38,7 +38,7 @@ const HIP: &str = include_str!("../src/generated/hip.rs");
 
 /// The lines of the generated files that declare functions.
 pub fn bindings(backend: Backend) -> impl Iterator<Item = &'static str> {
-    COMMON.lines().chain(if backend == Backend::Hip { HIP } else { CUDA }.lines())
+    COMMON.lines().chain(if backend.has_hip_interface() { HIP } else { CUDA }.lines())
 }
 
 fn of_binding(line: &str) -> Option<(&str, Signature)> {

@@ -10,11 +10,11 @@ use crate::toolchain::Toolchain;
 /// The steps that make a unit's object, each after those that it needs.
 pub(super) fn steps(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     match toolchain.target.backend() {
-        Backend::Cpu if unit.source == cpu::RUNTIME_SOURCE => cpu::runtime(toolchain, unit),
+        Backend::Cpu | Backend::CpuHip if unit.source == cpu::RUNTIME_SOURCE => cpu::runtime(toolchain, unit),
         _ if !unit.is_kernel => Pass::host_only(toolchain, unit).steps(toolchain, unit),
         Backend::Cuda => cuda::kernel(toolchain, unit),
         Backend::Hip => hip::kernel(toolchain, unit),
-        Backend::Cpu => cpu::kernel(toolchain, unit),
+        Backend::Cpu | Backend::CpuHip => cpu::kernel(toolchain, unit),
     }
 }
 
@@ -24,7 +24,7 @@ pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
         _ if !unit.is_kernel => vec![Pass::host_only(toolchain, unit)],
         Backend::Cuda => Vec::new(),
         Backend::Hip => hip::passes(toolchain, unit),
-        Backend::Cpu => vec![cpu::pass(toolchain, unit)],
+        Backend::Cpu | Backend::CpuHip => vec![cpu::pass(toolchain, unit)],
     }
 }
 
@@ -38,6 +38,6 @@ pub(crate) fn kernel_step_kinds(
     match backend {
         Backend::Cuda => cuda::kinds(archs, has_launch_bounds),
         Backend::Hip => hip::kinds(archs, hip_seconds),
-        Backend::Cpu => cpu::kinds(),
+        Backend::Cpu | Backend::CpuHip => cpu::kinds(),
     }
 }

@@ -48,7 +48,7 @@ impl Runtime {
         match backend {
             Backend::Cuda => Some(&CUDA),
             Backend::Hip => Some(&HIP),
-            Backend::Cpu => None,
+            Backend::Cpu | Backend::CpuHip => None,
         }
     }
 
@@ -64,7 +64,13 @@ pub(super) fn unit(backend: Backend, folder: &Path) -> Result<Unit> {
     };
     let launches = text::join(Runtime::of(backend).iter().flat_map(|runtime| runtime.launches).map(define), "");
     let template = include_str!("../../templates/magma_build_errors.cpp");
-    let source = text::fill(template, &[("BACKEND", &backend.to_string()), ("LAUNCHES", &launches)]);
+    let source = text::fill(
+        template,
+        &[
+            ("BACKEND", &if backend.is_emulated() { Backend::Cpu } else { backend }.to_string()),
+            ("LAUNCHES", &launches),
+        ],
+    );
     files::write(&folder.join(SOURCE), source)?;
     sources::unit(SOURCE, false, false, folder)
 }

@@ -10,7 +10,6 @@ use regex::bytes::Regex;
 use super::cpu;
 use super::index::{self, INDEX};
 use super::unit::{Shortcuts, Unit};
-use crate::spec::Backend;
 use crate::steps::ninja::Ninja;
 use crate::steps::step::display;
 use crate::support::files;
@@ -50,7 +49,7 @@ impl Sources {
             files::write(&folder.join(ARCH_LIST_SOURCE), text)?;
             units.push(unit(ARCH_LIST_SOURCE, false, false, folder)?);
         }
-        if toolchain.target.backend() == Backend::Cpu {
+        if toolchain.target.backend().is_emulated() {
             units.push(unit(cpu::RUNTIME_SOURCE, false, false, folder)?);
         }
         units.sort_by(|a, b| a.source.cmp(&b.source));

@@ -116,7 +116,7 @@ impl KernelCost {
         match backend {
             Backend::Cuda => self.cuda,
             Backend::Hip => self.hip,
-            Backend::Cpu => Sizes { host: self.cuda.host, device: 0.0 },
+            Backend::Cpu | Backend::CpuHip => Sizes { host: self.cuda.host, device: 0.0 },
         }
     }
 }

@@ -106,7 +106,7 @@ fn queries(toolchain: &Toolchain) -> Vec<(Role, ToolQuery)> {
     let device = words![toolchain.device_compiler(), ..toolchain.device_flags(EMPTY, true)];
     let mut device = toolchain.vendor.tool_query(&device, &cxx, EMPTY);
     device.programs.extend([toolchain.device_compiler(), toolchain.binutil("objcopy")]);
-    device.programs.extend((recipe.backend == crate::Backend::Cpu).then(|| toolchain.binutil("nm")));
+    device.programs.extend(recipe.backend.is_emulated().then(|| toolchain.binutil("nm")));
     device.flags.clone_from(&recipe.device_flags);
     let link =
         words![cxx, "-shared", ..toolchain.library_folders(), ..toolchain.lapack.link_flags(), ..&recipe.link_flags];

@@ -28,10 +28,10 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let searched = if recipe.static_library { &libraries.searched } else { public };
     let file_names = searched.iter().map(|name| name.trim_start_matches(':'));
 
-    let emulated = if recipe.backend == Backend::Cpu { "a CPU emulator of " } else { "" };
+    let emulated = if recipe.backend.is_emulated() { "a CPU emulator of " } else { "" };
     let platform = format!("{emulated}{} {toolkit}", recipe.backend.toolkit());
     // conda and wheels lay a toolkit out in other ways than NVIDIA's installer.
-    let (target, is_cuda) = (recipe.platform.row().cuda_target, recipe.backend != Backend::Hip);
+    let (target, is_cuda) = (recipe.platform.row().cuda_target, recipe.backend.built_from() == Backend::Cuda);
     let more = |flags: String| if is_cuda { flags } else { String::new() };
     let loaded = libraries.loaded.iter().filter(|name| !recipe.static_library && is_plain(name));
     let is_private = |soname: &&String| {

@@ -1,7 +1,6 @@
 //! The audit of what a package's libraries offer, and of what they hold that is not MAGMA's.
 
 use super::Manifest;
-use crate::Backend;
 use crate::compile::{is_lapack, routines};
 use crate::platform::binary::Symbols;
 
@@ -14,13 +13,14 @@ pub(super) fn problems(symbols: &Symbols, is_shared: bool, manifest: &Manifest) 
     let missing = routines::expand(manifest.routines.as_deref().unwrap_or_default()).filter(lacks);
     let mut problems: Vec<_> = missing.map(|name| format!("{library} does not export {name}")).collect();
     let is_emulated = symbols.defined.contains(EMULATOR_SYMBOL);
-    if is_emulated != (manifest.backend == Backend::Cpu) {
+    if is_emulated != manifest.backend.is_emulated() {
         let has = if is_emulated { "holds" } else { "lacks" };
         problems.push(format!("{library} {has} the CPU emulator, and the manifest's back end is {}", manifest.backend));
     }
     let imports = symbols.undefined.difference(&symbols.defined).filter(|_| is_emulated);
-    let of_nvidia = imports.filter(|name| ["cuda", "__cuda", "cublas", "cusparse"].iter().any(|s| name.starts_with(s)));
-    problems.extend(of_nvidia.map(|name| format!("{library} calls {name}, which the emulator does not define")));
+    let starts = ["cuda", "__cuda", "cublas", "cusparse", "hip", "__hip"];
+    let of_vendor = imports.filter(|name| starts.iter().any(|start| name.starts_with(start)));
+    problems.extend(of_vendor.map(|name| format!("{library} calls {name}, which the emulator does not define")));
     // Release 0.1.0, which has no declared inputs, shipped no licence but MAGMA's.
     let holds_lapack = is_shared && manifest.needs_lapack && !symbols.undefined.iter().any(|name| is_lapack(name));
     if holds_lapack && manifest.embedded.is_empty() && manifest.declared_inputs.is_some() {

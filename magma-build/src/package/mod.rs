@@ -36,7 +36,7 @@ pub(crate) use pack::{Packed, final_path, pack};
 pub(crate) use prefix::Staging;
 
 use crate::support::{digest, tarball, text};
-use crate::{Arch, Backend, Cancel, Error, Result};
+use crate::{Arch, Cancel, Error, Result};
 
 /// A package on disk.
 ///
@@ -187,7 +187,7 @@ impl Manifest {
             return Ok(());
         }
         let (missing, held) = (text::join(missing, ","), text::join(&self.archs, ","));
-        let held = if self.backend == Backend::Cpu { "only the CPU emulator's code".into() } else { held };
+        let held = if self.backend.is_emulated() { "only the CPU emulator's code".into() } else { held };
         Err(Error::audit(format!("{} has no code that runs on {missing}; it holds {held}", self.name))
             .with_hint(format!("build a package with {missing} in --arch")))
     }

@@ -68,7 +68,7 @@ fn components(contents: &Contents) -> Vec<Value> {
             "hashes": hashes(sha256), "properties": [property("role", "patch")],
         })
     });
-    let emulator = (backend == Backend::Cpu).then(|| {
+    let emulator = backend.is_emulated().then(|| {
         json!({
             "bom-ref": "emulator", "type": "library", "name": "magma-build's CPU emulator",
             "version": env!("CARGO_PKG_VERSION"), "licenses": [{ "license": { "id": env!("CARGO_PKG_LICENSE") } }],

@@ -86,7 +86,7 @@ pub(crate) fn prepare(origin: &Origin, target: &Target, context: &Context) -> Re
         false => "",
     };
     let patches = target.patches.iter().flat_map(|patch| [patch.text.as_str(), mark(patch)]);
-    let translation = (target.backend() == Backend::Cpu).then_some("translated");
+    let translation = target.backend().is_emulated().then_some(target.backend().label());
     // A HIP copy that cannot follow its template stops only the targets that compile it.
     let hip = (needs_hip(target) && !is_known_to_fit(target)).then_some("with HIP's copies");
     let copies = (!target.recipe.generates_copies).then_some("without generating");
@@ -188,8 +188,8 @@ fn make(origin: &Origin, target: &Target, folder: &Path, context: &Context) -> R
         generator.as_ref().map_or_else(|| Ok(generate::Changes::new()), |generator| generator.follow(patch, written))
     };
     let left_out = series::apply(&target.patches, |patch| may_not_fit(patch, origin, target), &root, unpack, follow)?;
-    if target.backend() == Backend::Cpu {
-        translate::tree(&root)?;
+    if target.backend().is_emulated() {
+        translate::tree(&root, target.backend().built_from())?;
     }
     let fingerprint = Fingerprint { digest: digest::of_folder(&root)?, left_out, warning: warning.take() };
     fs_err::write(folder.join("fingerprint.json"), serde_json::to_vec(&fingerprint).map_err(std::io::Error::other)?)?;

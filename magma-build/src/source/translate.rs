@@ -1,4 +1,4 @@
-//! For `--arch cpu`: the parts of CUDA C++ that no header can define become C++ over the emulator's `device.h`.
+//! For `--arch cpu` and `cpu-hip`: the parts of CUDA C++ and of HIP that no header can define become C++ over the emulator's `device.h`.
 //! Lines keep their numbers.
 
 use std::path::Path;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use regex::bytes::{Captures, Regex};
 
 use crate::Result;
+use crate::spec::Backend;
 use crate::support::files;
 use crate::support::text::pattern;
 
@@ -28,11 +29,28 @@ enum Replacement {
     With(fn(&Captures) -> Vec<u8>),
 }
 
-static RULES: LazyLock<Vec<(Regex, Replacement)>> = LazyLock::new(|| {
+type Rules = Vec<(Regex, Replacement)>;
+
+static CUDA_RULES: LazyLock<Rules> = LazyLock::new(|| rules(Backend::Cuda));
+static HIP_RULES: LazyLock<Rules> = LazyLock::new(|| rules(Backend::Hip));
+
+fn rules(backend: Backend) -> Rules {
     use Replacement::{Text, With};
     let rule = |source: &str, replacement| (pattern(&format!("(?-u){source}|(?<literal>{LITERAL})")), replacement);
-    let mut rules = vec![
-        rule(r"//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/", With(blank_comment)),
+    let mut rules = vec![rule(r"//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/", With(blank_comment))];
+    if backend == Backend::Hip {
+        rules.extend([
+            rule(r"\bHIP_DYNAMIC_SHARED\s*\(([^,()]*),\s*(\w+)\s*\)", Text("extern __shared__ ${1} ${2}[];")),
+            rule(&format!(r"#ifdef MAGMA_HAVE_HIP(\s*__launch_bounds__\s*{PARENTHESES}\s*)#endif"), Text("${1}")),
+            rule(
+                r"\b(hipLaunchKernelGGL\s*\(\s*magma_(?:max_nan|sum_reduce)_kernel)(,[^;]*,\s*(\w+)\s*\))",
+                Text("${1}<decltype(+*${3})>${2}"),
+            ),
+            // It is empty under HIP, where a wavefront runs in step.
+            rule(r"\bmagmablas_syncwarp\(\);", With(pause)),
+        ]);
+    }
+    rules.extend([
         // A launch takes one function, and these two templates are launched without their type: it is the array's.
         rule(
             r"\b(magma_(?:max_nan|sum_reduce)_kernel)(\s*<<<[^;]*?>>>\s*\([^,;]*,\s*(\w+))",
@@ -40,14 +58,18 @@ static RULES: LazyLock<Vec<(Regex, Replacement)>> = LazyLock::new(|| {
         ),
         rule(r"\b((\w+)\s*(?:<[^<>;]*>)?[\s\\]*)<<<([^;]*?)>>>", Text(r#"emulator::launch("${2}", ${1}, ${3})"#)),
         // The cast would lose the parameter types, which are needed to unpack the arguments.
-        rule(r"\bcudaLaunchKernel *\( *\(void *\*\) *(\w+)", Text(r#"emulator::launch_packed<false>("${1}", ${1}"#)),
         rule(
-            r"\bcudaLaunchCooperativeKernel *\( *\(void *\*\) *(\w+)",
-            Text(r#"emulator::launch_packed<true>("${1}", ${1}"#),
+            r"\b(?:cuda|hip)LaunchKernel *\( *\(void *\*\) *(\w+)",
+            Text(r#"emulator::launch_packed<false>("${1}", ${1}"#),
         ),
         rule(
+            r"\b(?:cuda|hip)LaunchCooperativeKernel *\( *\(void *\*\) *(\w+)",
+            Text(r#"emulator::launch_packed<true>("${1}", ${1}"#),
+        ),
+        rule(r"\b(__global__\b[^{};]*\{)", Text("${1} MAGMA_EMULATOR_BOUNDS(0);")),
+        rule(
             &format!(r"\b__launch_bounds__\s*({PARENTHESES})([^{{}};#]*\{{)"),
-            Text("${2} emulator::launch_bounds${1};"),
+            Text("${2} MAGMA_EMULATOR_BOUNDS${1};"),
         ),
         rule(
             r"\bextern +__shared__ +([^;]+?) *\b(\w+) *\[\] *;",
@@ -68,26 +90,30 @@ static RULES: LazyLock<Vec<(Regex, Replacement)>> = LazyLock::new(|| {
             r#"asm volatile\("mov\.b64 %0, \{%1,%2\};" *: *"=d"\((\w+)\) *: *"r"\((\w+)\), *"r"\((\w+)\)\)"#,
             Text("${1} = __hiloint2double(${3}, ${2})"),
         ),
-    ];
-    rules.push(rule(&LOCK_STEP.join("|"), With(pause)));
+        rule(&LOCK_STEP.join("|"), With(pause)),
+    ]);
     rules
-});
+}
 
 /// Translates the kernel files of the tree, and the headers that only they can include.
-pub(super) fn tree(root: &Path) -> Result<()> {
-    let is_cuda = |file: &Path| {
-        let extension = file.extension().unwrap_or_default();
-        extension == "cu" || extension == "cuh" || file.starts_with("magmablas") && extension == "h"
+pub(super) fn tree(root: &Path, backend: Backend) -> Result<()> {
+    let (folder, endings, rules) = match backend {
+        Backend::Hip => ("magmablas_hip", [".hip.cpp", ".hip.hpp"], &HIP_RULES),
+        _ => ("magmablas", [".cu", ".cuh"], &CUDA_RULES),
     };
-    let of_dense_library = |file: &Path| !file.starts_with("sparse") && !file.starts_with("magmablas_hip");
-    files::list(root)?.into_par_iter().filter(|file| is_cuda(file) && of_dense_library(file)).try_for_each(|file| {
+    let is_kernel = |file: &Path| {
+        let name = file.to_string_lossy();
+        endings.iter().any(|ending| name.ends_with(ending)) || file.starts_with(folder) && name.ends_with(".h")
+    };
+    let of_dense_library = |file: &Path| !file.starts_with("sparse") && !file.starts_with("sparse_hip");
+    files::list(root)?.into_par_iter().filter(|file| is_kernel(file) && of_dense_library(file)).try_for_each(|file| {
         let path = root.join(file);
-        Ok(fs_err::write(&path, translate(fs_err::read(&path)?))?)
+        Ok(fs_err::write(&path, translate(fs_err::read(&path)?, rules))?)
     })
 }
 
-fn translate(text: Vec<u8>) -> Vec<u8> {
-    RULES.iter().fold(text, |text, (regex, replacement)| {
+fn translate(text: Vec<u8>, rules: &Rules) -> Vec<u8> {
+    rules.iter().fold(text, |text, (regex, replacement)| {
         let replace = |found: &Captures| match replacement {
             _ if found.name("literal").is_some() => found[0].to_vec(),
             Replacement::With(function) => function(found),
@@ -116,8 +142,12 @@ fn block_variables(found: &Captures) -> Vec<u8> {
     let declarators = EXTENT.replace_all(&found[1], b"");
     let names: Vec<_> = LAST_NAME.captures_iter(&declarators).map(|name| name[1].to_vec()).collect();
     let Some(first) = names.first() else { return found[0].to_vec() };
-    let (first, all) = (first.escape_ascii(), names.join(&b", "[..]));
-    let binding = format!(";}}; auto& [{}] = emulator::shared<Shared_{first}>();", all.escape_ascii());
+    let first = first.escape_ascii();
+    let bind = |(position, name): (usize, &Vec<u8>)| {
+        let name = name.escape_ascii();
+        format!(" auto& {name} = emulator::shared<{position}>(&Shared_{first}::{name}, \"{name}\");")
+    };
+    let binding = format!(";}};{}", names.iter().enumerate().map(bind).collect::<String>());
     [format!("struct Shared_{first} {{").as_bytes(), &found[1], binding.as_bytes()].concat()
 }
 
@@ -134,7 +164,7 @@ fn pause(found: &Captures) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     fn translated(text: &str) -> String {
-        String::from_utf8(super::translate(text.into())).unwrap()
+        String::from_utf8(super::translate(text.into(), &super::CUDA_RULES)).unwrap()
     }
 
     #[test]
@@ -144,9 +174,10 @@ mod tests {
             ("extern __shared__ T* x[];", "T** const x = (T**)emulator::dynamic_shared();"),
             (
                 "__shared__ T a[N][f(1, 2)], *b;",
-                "struct Shared_a { T a[N][f(1, 2)], *b;}; auto& [a, b] = emulator::shared<Shared_a>();",
+                "struct Shared_a { T a[N][f(1, 2)], *b;}; auto& a = emulator::shared<0>(&Shared_a::a, \"a\"); \
+                 auto& b = emulator::shared<1>(&Shared_a::b, \"b\");",
             ),
-            ("__launch_bounds__(N*f(N))\nvoid k(int) {", "\nvoid k(int) { emulator::launch_bounds(N*f(N));"),
+            ("__launch_bounds__(N*f(N))\nvoid k(int) {", "\nvoid k(int) { MAGMA_EMULATOR_BOUNDS(N*f(N));"),
             ("while (!*flag) {} for (;;) {}", "while (emulator::iterate(), !*flag) {} for (;;emulator::iterate()) {}"),
             ("__device__ static __noinline__ void f();", "__device__ static  void f();"),
             ("a; // __shared__ x;\r\n/* <<<\n */ b;", "a;  \n/*\n*/ b;"),

@@ -22,6 +22,7 @@ pub(crate) enum Gpu {
     Cuda(CudaArch),
     Amd(AmdArch),
     Emulator,
+    HipEmulator,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,6 +100,7 @@ impl Arch {
             Gpu::Cuda(_) => Backend::Cuda,
             Gpu::Amd(_) => Backend::Hip,
             Gpu::Emulator => Backend::Cpu,
+            Gpu::HipEmulator => Backend::CpuHip,
         }
     }
 
@@ -148,6 +150,7 @@ impl FromStr for Arch {
         let gpu = match name.split_once('_') {
             Some((kind @ ("sm" | "compute"), code)) => CudaArch::from_code(code, kind == "compute").map(Gpu::Cuda),
             None if name == "cpu" => Some(Gpu::Emulator),
+            None if name == "cpu-hip" => Some(Gpu::HipEmulator),
             _ => AmdArch::parse(name).map(Gpu::Amd),
         };
         gpu.map(Self).ok_or_else(|| Error::usage(format!("`{name}` is not an architecture")))
@@ -165,6 +168,7 @@ impl fmt::Display for Arch {
         match &self.0 {
             Gpu::Cuda(arch) => arch.fmt(f),
             Gpu::Emulator => f.write_str("cpu"),
+            Gpu::HipEmulator => f.write_str("cpu-hip"),
             Gpu::Amd(arch) => {
                 f.write_str(&arch.processor)?;
                 arch.features.iter().try_for_each(|(name, on)| write!(f, ":{name}{}", if *on { '+' } else { '-' }))

@@ -85,8 +85,10 @@ fn names(list: &str) -> Result<Vec<&str>> {
 }
 
 fn parse_name(name: &str) -> Result<Vec<Arch>> {
-    if name == "cpu" {
-        return Ok(vec![Arch(Gpu::Emulator)]);
+    match name {
+        "cpu" => return Ok(vec![Arch(Gpu::Emulator)]),
+        "cpu-hip" | "cpu_hip" => return Ok(vec![Arch(Gpu::HipEmulator)]),
+        _ => {}
     }
     if let Some(arch) = AmdArch::parse(name) {
         return Ok(vec![Arch(Gpu::Amd(arch))]);
@@ -145,7 +147,7 @@ fn unknown(name: &str) -> Error {
     };
     let cuda = GPUS.cuda.archs.keys().flat_map(|code| [format!("sm_{code}"), format!("compute_{code}")]);
     let words = GPUS.cuda.generations.keys().chain(GPUS.products.keys()).chain(GPUS.hip.processors()).cloned();
-    error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native", "cpu"].map(String::from))))
+    error.with_hint(text::did_you_mean(&guess, cuda.chain(words).chain(["native", "cpu", "cpu-hip"].map(String::from))))
 }
 
 #[cfg(test)]

@@ -15,6 +15,9 @@ pub enum Backend {
     Hip,
     /// MAGMA's CUDA kernels, compiled for the CPU and run by an emulator. It is for tests, and uses no GPU.
     Cpu,
+    /// The same for MAGMA's HIP kernels, compiled against ROCm's headers.
+    #[serde(rename = "cpu-hip")]
+    CpuHip,
 }
 
 impl Backend {
@@ -22,13 +25,21 @@ impl Backend {
     pub(crate) fn toolkit(self) -> &'static str {
         match self {
             Self::Cuda | Self::Cpu => "CUDA",
-            Self::Hip => "ROCm",
+            Self::Hip | Self::CpuHip => "ROCm",
         }
     }
 
     /// The back end whose toolkit and whose copy of MAGMA's source it is built from.
     pub(crate) fn built_from(self) -> Self {
-        if self == Self::Cpu { Self::Cuda } else { self }
+        match self {
+            Self::Cuda | Self::Cpu => Self::Cuda,
+            Self::Hip | Self::CpuHip => Self::Hip,
+        }
+    }
+
+    /// Whether its kernels run on the CPU emulator, and on no GPU.
+    pub fn is_emulated(self) -> bool {
+        self != self.built_from()
     }
 
     /// Its word in the names of packages and targets.
@@ -37,6 +48,7 @@ impl Backend {
             Self::Cuda => "cuda",
             Self::Hip => "rocm",
             Self::Cpu => "cpu",
+            Self::CpuHip => "cpu-hip",
         }
     }
 }
@@ -47,6 +59,7 @@ impl fmt::Display for Backend {
             Self::Cuda => "cuda",
             Self::Hip => "hip",
             Self::Cpu => "cpu",
+            Self::CpuHip => "cpu-hip",
         })
     }
 }

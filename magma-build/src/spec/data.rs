@@ -7,10 +7,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::platform::Platform;
-use crate::spec::{Backend, Version};
+use crate::spec::{Arch, Backend, Version};
 
 pub(crate) static MAGMA: LazyLock<Magma> = LazyLock::new(|| parse(include_str!("../../data/magma.toml")));
 pub(crate) static GPUS: LazyLock<Gpus> = LazyLock::new(|| parse(include_str!("../../data/gpus.toml")));
+pub(crate) static EMULATED_GPUS: LazyLock<EmulatedGpus> =
+    LazyLock::new(|| parse(include_str!("../../data/emulated-gpus.toml")));
 pub(crate) static WHEELS: LazyLock<BTreeMap<Platform, Wheels>> =
     LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
 pub(crate) static ROUTINES: LazyLock<Routines> = LazyLock::new(|| parse(include_str!("../../data/routines.toml")));
@@ -48,6 +50,24 @@ pub(crate) struct Conflict {
 }
 
 #[derive(Deserialize)]
+pub(crate) struct EmulatedGpus {
+    pub gpus: Vec<EmulatedGpu>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EmulatedGpu {
+    pub name: String,
+    pub arch: Arch,
+    pub capability: [u32; 2],
+    pub lanes: u32,
+    pub multiprocessors: u32,
+    pub threads: u32,
+    pub blocks: u32,
+    pub shared: [u64; 3],
+    pub gibibytes: u64,
+}
+
+#[derive(Deserialize)]
 pub(crate) struct Gpus {
     pub cuda: Cuda,
     pub hip: Hip,
@@ -58,7 +78,7 @@ impl Gpus {
     pub fn limits(&self, backend: Backend) -> &Limits {
         match backend {
             Backend::Cuda | Backend::Cpu => &self.cuda.limits,
-            Backend::Hip => &self.hip.limits,
+            Backend::Hip | Backend::CpuHip => &self.hip.limits,
         }
     }
 }

@@ -26,7 +26,9 @@ fn names(backend: Backend) -> Names {
             version: "DESIRED_CUDA",
             home: &["CUDA_HOME", "CUDA_PATH"],
         },
-        Backend::Hip => Names { archs: &["PYTORCH_ROCM_ARCH"], version: "DESIRED_ROCM", home: &["ROCM_PATH"] },
+        Backend::Hip | Backend::CpuHip => {
+            Names { archs: &["PYTORCH_ROCM_ARCH"], version: "DESIRED_ROCM", home: &["ROCM_PATH"] }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::plain::{PLAIN_HINT, is_plain};
-use super::{Backend, Format, Target, Version, python};
+use super::{Format, Target, Version, python};
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
@@ -41,7 +41,7 @@ fn render(target: &Target, toolkit: Version) -> Result<String> {
     if !is_plain(stem) {
         return Err(Error::usage(format!("`{name}` cannot name a package")).with_hint(PLAIN_HINT));
     }
-    if recipe.backend == Backend::Cpu && !stem.contains("cpu") {
+    if recipe.backend.is_emulated() && !stem.contains("cpu") {
         return Err(Error::usage(format!("`{name}` would pass for a GPU package, and this one is for the CPU"))
             .with_hint("put {backend} or `cpu` in the name"));
     }

@@ -203,7 +203,7 @@ impl<'a> Layers<'a> {
         let all = &self.all;
         let (static_library, shared) = match (all.switch("static"), all.switch("shared")) {
             (None, None) if format == Format::Whl => (false, true),
-            (None, None) => (backend != Backend::Hip, backend == Backend::Hip),
+            (None, None) => (backend.built_from() != Backend::Hip, backend.built_from() == Backend::Hip),
             (Some(false), Some(false)) => {
                 return Err(Error::usage("`static` and `shared` are both false").with_hint("set one of them to true"));
             }

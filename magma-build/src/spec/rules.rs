@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// Checks all that can be known with the toolkit's version, or without it.
 pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
-    if target.backend() == Backend::Cpu && target.recipe.sparse {
+    if target.backend().is_emulated() && target.recipe.sparse {
         return Err(Error::usage("the sparse library cannot be built for `cpu`, since cuSPARSE is not emulated")
             .with_hint("leave --sparse out, or build for a GPU"));
     }
@@ -50,7 +50,7 @@ pub(crate) fn is_pinned_release(target: &Target) -> bool {
 
 fn check_platform(target: &Target) -> Result<()> {
     let platform = target.recipe.platform;
-    if target.backend() == Backend::Hip && (!platform.row().has_rocm || target.is_cross()) {
+    if target.backend().built_from() == Backend::Hip && (!platform.row().has_rocm || target.is_cross()) {
         return Err(Error::usage(format!("a ROCm package for {platform} cannot be built here"))
             .with_hint("ROCm builds on and for linux-64; CUDA's architectures and `cpu` work for any platform"));
     }

@@ -79,7 +79,7 @@ impl Toolchain<'_> {
     /// The driver of the compiler for kernel files.
     pub fn device_compiler(&self) -> String {
         match self.target.backend() {
-            Backend::Cpu => self.cxx(),
+            Backend::Cpu | Backend::CpuHip => self.cxx(),
             _ => format!("toolkit/bin/{}", self.toolkit.compiler),
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Runtime, Toolchain, vendor};
 use crate::Result;
-use crate::spec::{Backend, Recipe, Version};
+use crate::spec::{Recipe, Version};
 use crate::support::shell::words;
 use crate::support::{files, text};
 
@@ -56,7 +56,7 @@ impl Toolchain<'_> {
         let (bits, toolkit): (_, Version) = (recipe.integer_bits(), self.toolkit.version.series());
         let build =
             format!("#define MAGMA_BUILD_INTEGER_BITS {bits}\n#define MAGMA_BUILD_TOOLKIT_VERSION \"{toolkit}\"\n");
-        let emulated = if recipe.backend == Backend::Cpu { "#define MAGMA_BUILD_CPU\n" } else { "" };
+        let emulated = if recipe.backend.is_emulated() { "#define MAGMA_BUILD_CPU\n" } else { "" };
         let runtime = Runtime::new(recipe.backend, toolkit, loaded).file;
         let runtime = format!("#define MAGMA_BUILD_RUNTIME \"{runtime}\"\n");
         let wanted = self.vendor.macros(self.toolkit.version, recipe.magma_version).into_iter();

@@ -18,7 +18,8 @@ pub(crate) fn vendor(backend: Backend) -> &'static dyn Vendor {
     match backend {
         Backend::Cuda => &cuda::Cuda,
         Backend::Hip => &hip::Hip,
-        Backend::Cpu => &cpu::Cpu,
+        Backend::Cpu => &cpu::CUDA,
+        Backend::CpuHip => &cpu::HIP,
     }
 }
 

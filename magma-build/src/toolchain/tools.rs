@@ -55,6 +55,12 @@ impl Toolchain<'_> {
         self.versions.get("c++").is_some_and(|version| version.starts_with("gcc ("))
     }
 
+    /// The major version of the host compiler, if that is gcc.
+    pub fn gcc_major(&self) -> Option<u32> {
+        let after_vendor = self.versions.get("c++").filter(|_| self.host_is_gcc())?.split_once(") ")?.1;
+        after_vendor.split('.').next()?.parse().ok()
+    }
+
     pub fn binutil(&self, name: &str) -> String {
         format!("{}{name}", self.binutils_prefix)
     }

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 pub fn runtime() -> Result<Runtime> {
     let library = loader::load().map_err(|error| Error::Load(error.to_string()))?;
     let backend = Backend::named(library.backend());
-    let (prefix, blas) = if backend == Backend::Hip { ("hip", "hipblas") } else { ("cuda", "cublas") };
+    let (prefix, blas) = if library.backend().ends_with("hip") { ("hip", "hipblas") } else { ("cuda", "cublas") };
     // SAFETY: the fields have the types that both vendors' headers give these functions.
     unsafe {
         Ok(Runtime {

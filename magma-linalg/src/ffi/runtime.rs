@@ -21,7 +21,7 @@ impl Backend {
     pub(crate) fn named(name: &str) -> Self {
         match name {
             "hip" => Self::Hip,
-            "cpu" => Self::Cpu,
+            "cpu" | "cpu-hip" => Self::Cpu,
             _ => Self::Cuda,
         }
     }

@@ -107,10 +107,14 @@ impl Library {
         NonNull::new(*unsafe { self.handle.get::<*mut c_void>(name) }.ok()?)
     }
 
-    /// `"cuda"`, `"hip"`, or `"cpu"` for the emulator.
+    /// `"cuda"` or `"hip"`, or `"cpu"` or `"cpu-hip"` for their emulators.
     pub fn backend(&self) -> &'static str {
-        let marks = [("magma_cpu_launch_count", "cpu"), ("magma_queue_get_hip_stream", "hip")];
-        marks.into_iter().find(|(symbol, _)| self.symbol(symbol).is_some()).map_or("cuda", |(_, backend)| backend)
+        match ["magma_cpu_launch_count", "magma_queue_get_hip_stream"].map(|name| self.symbol(name).is_some()) {
+            [false, false] => "cuda",
+            [false, true] => "hip",
+            [true, false] => "cpu",
+            [true, true] => "cpu-hip",
+        }
     }
 
     /// The patches that magma-build applied to it. Any other MAGMA has none.
@@ -164,7 +168,7 @@ impl Library {
             ));
         }
         // CUDA's complex numbers are aligned more strictly, so they serve HIP too, but not the reverse.
-        if BACKEND == "hip" && self.backend() != "hip" {
+        if BACKEND.ends_with("hip") && !self.backend().ends_with("hip") {
             return Err("this MAGMA is not for HIP; use one that is, or build the program without MAGMA_BACKEND".into());
         }
         Ok(self)

@@ -29,10 +29,10 @@ pub(super) fn find_toolkit(manifest: &Manifest, builder: &Builder) -> Result<Opt
     let runner = Runner::host(&builder.cancel);
     let Ok(version) = manifest.toolkit_version.parse::<Version>() else { return Ok(None) };
     let runtime = Runtime::new(manifest.backend, version, &manifest.runtime_libraries);
-    let variable = if manifest.backend == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" };
+    let variable = if manifest.backend.built_from() == Backend::Hip { "ROCM_PATH" } else { "CUDA_HOME" };
     let provider = runtime.find(builder.environment.toolkit_folder(manifest.backend), &runner, &builder.cache);
     // The emulator brings its own runtime.
-    if provider.is_none() && manifest.backend != Backend::Cpu {
+    if provider.is_none() && !manifest.backend.is_emulated() {
         let (name, file) = (manifest.backend.toolkit(), &runtime.file);
         builder.events.warn(format!(
             "the package needs {file}, and no {name} on this machine has it; install {name} {version}, or set {variable} \

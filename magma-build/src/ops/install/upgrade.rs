@@ -3,7 +3,7 @@
 use crate::support::runner::Runner;
 use crate::support::text;
 use crate::toolchain::gpus;
-use crate::{Backend, Cancel, Error, ErrorKind, Manifest, Result};
+use crate::{Cancel, Error, ErrorKind, Manifest, Result};
 
 /// Refuses a package with which the programs that use the prefix would still start, and then compute wrong results or
 /// stop using the GPU. A package that only lacks a routine or a library is let through, since the linker reports that.
@@ -14,7 +14,7 @@ pub(super) fn check(installed: &Manifest, new: &Manifest, cancel: &Cancel) -> Re
 }
 
 fn problem(installed: &Manifest, new: &Manifest, cancel: &Cancel) -> Result<Option<String>> {
-    if installed.backend != Backend::Cpu && new.backend == Backend::Cpu {
+    if !installed.backend.is_emulated() && new.backend.is_emulated() {
         return Ok(Some("it runs on the CPU emulator, and the installed package runs on a GPU".into()));
     }
     let (toolkit, earlier) = (new.backend.toolkit(), installed.backend.toolkit());

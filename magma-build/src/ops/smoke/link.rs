@@ -14,7 +14,7 @@ use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::support::text;
 use crate::toolchain::{self, HostCompiler, Runtime, vendor};
-use crate::{Backend, Error, ErrorKind, Manifest, Result};
+use crate::{Error, ErrorKind, Manifest, Result};
 
 pub(super) struct Loadable {
     pub library: PathBuf,
@@ -134,7 +134,7 @@ fn find_all(
         return Err(Error::toolchain(format!("the package needs {names}, not found on this machine"))
             .with_hint(toolkit_hint(manifest)));
     }
-    if manifest.backend == Backend::Cpu && !missing.is_empty() {
+    if manifest.backend.is_emulated() && !missing.is_empty() {
         return Err(Error::toolchain(format!("the emulator needs {names}, not found on this machine"))
             .with_hint("install it, or add its folder to LD_LIBRARY_PATH"));
     }
@@ -158,7 +158,7 @@ fn library_folders(
     let (backend, version) = (manifest.backend, manifest.toolkit_version.parse::<Version>()?);
     let runtime = Runtime::new(backend, version, &manifest.runtime_libraries);
     let toolkit = match &options.toolkit {
-        _ if backend == Backend::Cpu => None,
+        _ if backend.is_emulated() => None,
         Some(root) => Some(runtime.within(&std::path::absolute(root)?).ok_or_else(|| {
             let (root, name) = (root.display(), backend.toolkit());
             Error::usage(format!("--toolkit: {root} does not hold the libraries of {name} {}", version.major))

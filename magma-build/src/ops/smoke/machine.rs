@@ -20,7 +20,8 @@ impl Builder {
         let loadable = link::prepare(prefix, manifest, &[], options, &self.environment, context)?;
         let job = worker::Job::new(&loadable.library, manifest, &[], scratch.path());
         let program = worker::program(options.worker.as_deref(), &context.host())?;
-        let ending = worker::supervise(&program, &job, &loadable.folders, options.timeout, context)?;
+        let ending =
+            worker::supervise(&program, &job, &loadable.folders, &super::Pose::default(), options.timeout, context)?;
         outcome::assemble(package, &[], ending)
     }
 }

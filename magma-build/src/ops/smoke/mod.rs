@@ -1,5 +1,6 @@
 //! Running a package's kernels on this machine's GPU, or a `cpu` package's on its emulator. The cases are magma-smoke's.
 
+mod emulation;
 mod link;
 mod machine;
 mod options;
@@ -7,6 +8,7 @@ mod outcome;
 mod report;
 mod worker;
 
+pub(crate) use emulation::Pose;
 pub(crate) use link::{Dependencies, dependencies};
 pub use options::SmokeOptions;
 pub use report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
@@ -32,12 +34,22 @@ impl Builder {
         let scratch = context.cache.scratch()?;
         context.events.status("unpacking and auditing");
         let (prefix, manifest) = (package.audited_in(&scratch.path().join("package"))?, package.manifest());
+        let pose = options.emulation.pose(package, &prefix, scratch.path())?;
         let loadable = link::prepare(&prefix, manifest, &cases, options, &self.environment, context)?;
 
-        let job = worker::Job::new(&loadable.library, manifest, &cases, scratch.path());
         context.events.status("loading the package and running its cases");
-        let ending = worker::supervise(&program, &job, &loadable.folders, options.timeout, context)?;
-        let mut report = outcome::assemble(package, &cases, ending)?;
+        let run = |cases: &[magma_smoke::Case]| {
+            let job = worker::Job::new(&loadable.library, manifest, cases, scratch.path());
+            let ending = worker::supervise(&program, &job, &loadable.folders, &pose, options.timeout, context)?;
+            outcome::assemble(package, cases, ending)
+        };
+        let mut report = SmokeReport { posed_as: pose.gpu.clone(), ..run(&cases)? };
+        let mut left = outcome::left_by_emulator(&report, &cases);
+        while !left.is_empty() {
+            let later = run(&left)?;
+            outcome::fill_in(&mut report, &later);
+            left = outcome::left_by_emulator(&later, &left);
+        }
         outcome::name_missing_fixes(&mut report, &package.build_info_in(&prefix)?);
         Ok(report)
     }

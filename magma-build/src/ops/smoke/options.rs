@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::emulation::Emulation;
 use crate::support::text;
-use crate::{Error, Result};
+use crate::{Error, Package, Result};
 
 /// How [`Builder::smoke`](crate::Builder::smoke) runs.
 #[derive(Debug, Clone)]
@@ -14,12 +15,19 @@ pub struct SmokeOptions {
     filters: Vec<String>,
     pub(super) timeout: Duration,
     pub(super) worker: Option<PathBuf>,
+    pub(crate) emulation: Emulation,
 }
 
 impl Default for SmokeOptions {
     fn default() -> Self {
         // Long enough for a driver to compile PTX.
-        Self { toolkit: None, filters: Vec::new(), timeout: Duration::from_secs(120), worker: None }
+        Self {
+            toolkit: None,
+            filters: Vec::new(),
+            timeout: Duration::from_secs(120),
+            worker: None,
+            emulation: Emulation::default(),
+        }
     }
 }
 
@@ -50,6 +58,18 @@ impl SmokeOptions {
     /// The default is this program if it has called that, and otherwise the `magma-build` on the PATH.
     pub fn worker(self, program: impl AsRef<Path>) -> Self {
         Self { worker: Some(program.as_ref().to_owned()), ..self }
+    }
+
+    /// Makes the emulator refuse the launches that this package's real kernels could not make.
+    pub fn limits_from(mut self, gpu_package: Package) -> Self {
+        self.emulation.limits_from = Some(gpu_package);
+        self
+    }
+
+    /// Sets whether the emulator looks for races on shared memory, which is several times slower.
+    pub fn races(mut self, races: bool) -> Self {
+        self.emulation.races = races;
+        self
     }
 
     pub(super) fn cases(&self) -> Result<Vec<magma_smoke::Case>> {

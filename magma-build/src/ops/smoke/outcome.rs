@@ -11,6 +11,8 @@ use super::worker::{Ending, Message};
 use crate::support::runner::Output;
 use crate::{BuildInfo, Error, Package, Result};
 
+const NOT_REACHED: &str = "the run stopped before it";
+
 pub(super) fn assemble(package: &Package, cases: &[Case], ending: Ending) -> Result<SmokeReport> {
     let (mut magma_version, mut gpu, mut running, mut stop) = (None, None, None, None);
     let (mut absent, mut measured, mut emulated) = (BTreeSet::new(), Vec::new(), false);
@@ -57,7 +59,7 @@ pub(super) fn assemble(package: &Package, cases: &[Case], ending: Ending) -> Res
             }
             _ if absent.contains(&name) => skipped("not in this package"),
             (None, Some((SmokeOutcome::NoGpu, _))) => skipped("no GPU"),
-            _ => skipped("the run stopped before it"),
+            _ => skipped(NOT_REACHED),
         }
     };
     let cases: Vec<_> = cases.iter().map(report).collect();
@@ -66,7 +68,34 @@ pub(super) fn assemble(package: &Package, cases: &[Case], ending: Ending) -> Res
         summary += " (on the CPU emulator, and no GPU)";
     }
     let hint = hint(outcome, gpu.as_ref(), emulated);
-    Ok(SmokeReport { package: package.path().to_owned(), outcome, summary, hint, magma_version, gpu, emulated, cases })
+    Ok(SmokeReport {
+        package: package.path().to_owned(),
+        outcome,
+        summary,
+        hint,
+        magma_version,
+        gpu,
+        emulated,
+        posed_as: None,
+        cases,
+    })
+}
+
+/// The cases that are still to run after the emulator has ended the worker, as it does for each mistake that it finds.
+pub(super) fn left_by_emulator(report: &SmokeReport, cases: &[Case]) -> Vec<Case> {
+    let has_failed = report.cases.iter().any(|case| case.status == CaseStatus::Failed);
+    let goes_on = report.emulated && report.outcome == SmokeOutcome::Crashed && has_failed;
+    let is_left = |(found, _): &(&CaseReport, &Case)| goes_on && found.reason.as_deref() == Some(NOT_REACHED);
+    report.cases.iter().zip(cases).filter(is_left).map(|(_, case)| case.clone()).collect()
+}
+
+/// Puts the results of a later worker in place of the cases that were left.
+pub(super) fn fill_in(report: &mut SmokeReport, later: &SmokeReport) {
+    for case in &mut report.cases {
+        if let Some(result) = later.cases.iter().find(|result| result.name == case.name) {
+            *case = result.clone();
+        }
+    }
 }
 
 /// Adds to each failure the fixes that its routine needs and the library lacks.

@@ -24,6 +24,8 @@ pub struct SmokeReport {
     pub gpu: Option<SmokeGpu>,
     /// Whether it is a `cpu` package, whose kernels ran on the CPU emulator and on no GPU.
     pub emulated: bool,
+    /// The GPU whose limits the emulator had, such as `H100`.
+    pub posed_as: Option<String>,
     /// Every case that was asked for, whether it ran or not.
     pub cases: Vec<CaseReport>,
 }

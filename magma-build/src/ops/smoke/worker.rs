@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use magma_smoke::{Abi, Case, Library};
 use serde::{Deserialize, Serialize};
 
+use super::Pose;
 use super::report::{CaseReport, SmokeGpu, SmokeOutcome};
 use crate::support::cancel::POLL;
 use crate::support::context::Context;
@@ -100,7 +101,7 @@ fn serve(job: &Job) -> io::Result<()> {
     };
 
     send(Message::Doing("loading".into()))?;
-    let abi = if job.backend == Backend::Hip { Abi::hip() } else { Abi::cuda() };
+    let abi = if job.backend.built_from() == Backend::Hip { Abi::hip() } else { Abi::cuda() };
     // SAFETY: the audit has compared the manifest with the library's own record. If both lie, only this process suffers.
     let loaded = unsafe { Library::open(&job.library, abi.ilp64(job.ilp64)) };
     let (version, magma) = match loaded.and_then(|magma| Ok((magma.version()?, magma))) {
@@ -160,11 +161,13 @@ pub(super) fn supervise(
     program: &Path,
     job: &Job,
     folders: &[PathBuf],
+    pose: &Pose,
     timeout: Duration,
     context: &Context,
 ) -> Result<Ending> {
     let search_path = std::env::join_paths(folders).map_err(io::Error::other)?;
     let worker = Tool::new(program).arg(WORKER_FLAG).arg(serde_json::to_string(job).map_err(io::Error::other)?);
+    let worker = pose.variables.iter().fold(worker, |worker, (name, value)| worker.env(name, value));
     let stop = context.cancel.child();
     let process = std::thread::scope(|scope| {
         scope.spawn(|| {

@@ -17,7 +17,7 @@ pub use report::{TestCase, TestReport, TestStatus};
 use crate::ops::smoke;
 use crate::package::recipe;
 use crate::support::text;
-use crate::{Backend, Builder, Config, Error, ErrorKind, Package, Result, SmokeOutcome, source};
+use crate::{Builder, Config, Error, ErrorKind, Package, Result, SmokeOutcome, source};
 
 impl Builder {
     /// Audits a package, builds MAGMA's own testers against it, and runs the commands that MAGMA's `run_tests.py`
@@ -40,7 +40,7 @@ impl Builder {
         let prefix = package.audited_in(&scratch.path().join("package"))?;
 
         let mut gpu = None;
-        if options.runs && manifest.backend != Backend::Cpu {
+        if options.runs && !manifest.backend.is_emulated() {
             let found = self.find_gpu(package, &prefix, &options.smoke, context)?;
             if found.outcome != SmokeOutcome::NothingToRun {
                 return Ok(TestReport::without_running(package, found));
@@ -55,7 +55,7 @@ impl Builder {
                 .with_hint("pass the package's own source to --source"));
         }
         let tree = source::prepare(&origin, &target, context)?;
-        let batch = options.batch.unwrap_or(if manifest.backend == Backend::Cpu { 3 } else { 100 });
+        let batch = options.batch.unwrap_or(if manifest.backend.is_emulated() { 3 } else { 100 });
         let mut commands = commands::list(&tree.root, &sizes, batch, scratch.path(), context)?;
         commands::keep_matching(&mut commands, &options.filters)?;
         if manifest.backend == Backend::Cpu && options.sizes.is_empty() {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::commands::Command;
 use crate::support::shell::words;
-use crate::{Backend, Package, SmokeGpu, SmokeOutcome, SmokeReport};
+use crate::{Package, SmokeGpu, SmokeOutcome, SmokeReport};
 
 /// What a run of MAGMA's testers found. The fields are the keys of `test --json`.
 #[derive(Debug, Clone, Serialize)]
@@ -103,7 +103,7 @@ impl TestReport {
     /// For a package that loads, and cannot run on this machine.
     pub(super) fn without_running(package: &Package, found: SmokeReport) -> Self {
         let SmokeReport { outcome, summary, hint, gpu, .. } = found;
-        let emulated = package.manifest().backend == Backend::Cpu;
+        let emulated = package.manifest().backend.is_emulated();
         Self { package: package.path().to_owned(), outcome, summary, hint, gpu, emulated, cases: Vec::new() }
     }
 
@@ -122,7 +122,7 @@ impl TestReport {
                 (SmokeOutcome::NothingToRun, Some("a tester needs every routine that it calls; add them to --routines"))
             }
         };
-        let emulated = package.manifest().backend == Backend::Cpu;
+        let emulated = package.manifest().backend.is_emulated();
         let place = if emulated && was_run { " (on the CPU emulator, and no GPU)" } else { "" };
         let summary = format!("{passed} passed, {failed} failed, {skipped} skipped, {not_reached} not reached{place}");
         let (package, hint) = (package.path().to_owned(), hint.map(String::from));

@@ -38,7 +38,7 @@ fn fields(fields: impl IntoIterator<Item = (&'static str, String)>) -> Result<St
 fn metadata(manifest: &Manifest, identity: &Identity) -> Result<String> {
     let archs = text::join(&manifest.archs, " ");
     let platform = match manifest.backend {
-        Backend::Cpu => "a CPU emulator, and no GPU".into(),
+        Backend::Cpu | Backend::CpuHip => "a CPU emulator, and no GPU".into(),
         backend => format!("{} {} ({archs})", backend.toolkit(), manifest.toolkit_version),
     };
     let about = [

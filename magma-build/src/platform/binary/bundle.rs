@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::code_object;
+use super::code_object::{self, Visit};
 use super::region::{Region, malformed};
 
 const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -16,8 +16,13 @@ const MAX_METADATA_BYTES: u64 = 32_000_000;
 
 /// The architectures of the bundle at the start of `section`, and its length.
 pub(super) fn read(section: Region) -> io::Result<(Vec<String>, u64)> {
+    walk(section, &mut check_code)
+}
+
+/// The same, with `visit` in place of the check of each code object.
+pub(super) fn walk(section: Region, visit: Visit) -> io::Result<(Vec<String>, u64)> {
     if section.bytes(0)? != *COMPRESSED_MAGIC {
-        return read_plain(io::BufReader::new(section), section.len);
+        return read_plain(io::BufReader::new(section), section.len, visit);
     }
     let (header_size, length, plain_length) = match section.u16(4)? {
         2 => (24, section.u32(8)?.into(), section.u32(12)?.into()),
@@ -26,14 +31,14 @@ pub(super) fn read(section: Region) -> io::Result<(Vec<String>, u64)> {
     };
     let stream = section.part(0, length)?.after(header_size)?;
     let (archs, _) = match section.u16(6)? {
-        METHOD_ZLIB => read_plain(flate2::read::ZlibDecoder::new(stream), plain_length),
-        METHOD_ZSTD => read_plain(zstd::Decoder::new(stream)?, plain_length),
+        METHOD_ZLIB => read_plain(flate2::read::ZlibDecoder::new(stream), plain_length, visit),
+        METHOD_ZSTD => read_plain(zstd::Decoder::new(stream)?, plain_length, visit),
         method => Err(malformed(format!("unknown compression {method} in an offload bundle"))),
     }?;
     Ok((archs, length))
 }
 
-fn read_plain(mut bundle: impl Read, room: u64) -> io::Result<(Vec<String>, u64)> {
+fn read_plain(mut bundle: impl Read, room: u64, visit: Visit) -> io::Result<(Vec<String>, u64)> {
     let mut magic = [0; MAGIC.len()];
     bundle.read_exact(&mut magic)?;
     let count = number(&mut bundle)?;
@@ -59,16 +64,20 @@ fn read_plain(mut bundle: impl Read, room: u64) -> io::Result<(Vec<String>, u64)
         let arch = name.find("gfx").map(|start| &name[start..]).ok_or_else(|| faulty(&"holds no gfx code"))?;
         let gap = offset.checked_sub(position).ok_or_else(|| faulty(&"overlaps another"))?;
         io::copy(&mut bundle.by_ref().take(gap), &mut io::sink())?;
-        check_code(&mut bundle.by_ref().take(size), arch).map_err(|error| faulty(&error))?;
+        let mut code = bundle.by_ref().take(size);
+        visit(arch, &mut code, size).map_err(|error| faulty(&error))?;
+        io::copy(&mut code, &mut io::sink())?;
+        if code.limit() > 0 {
+            return Err(faulty(&"is cut short"));
+        }
         position = offset + size;
         archs.push(arch.to_owned());
     }
     Ok((archs, length))
 }
 
-/// Reads all of a code object, whose own metadata must name the processor that the bundle's table does.
-fn check_code(code: &mut io::Take<impl Read>, arch: &str) -> io::Result<()> {
-    let size = code.limit();
+/// A code object's own metadata must name the processor that the bundle's table does.
+fn check_code(arch: &str, code: &mut dyn Read, size: u64) -> io::Result<()> {
     code_object::header(code, size, code_object::AMD)?;
     let processor = arch.split(':').next().unwrap_or(arch);
     let (target, mut start) = (format!("amdgcn-amd-amdhsa--{processor}"), Vec::new());
@@ -77,8 +86,7 @@ fn check_code(code: &mut io::Take<impl Read>, arch: &str) -> io::Result<()> {
     if !memchr::memmem::find_iter(&start, &target).any(ends_name) {
         return Err(malformed(format!("is not a code object for {processor}")));
     }
-    io::copy(code, &mut io::sink())?;
-    if code.limit() == 0 { Ok(()) } else { Err(malformed("is cut short")) }
+    Ok(())
 }
 
 fn number(from: &mut impl Read) -> io::Result<u64> {

@@ -8,8 +8,11 @@ pub(super) const MAGIC: &[u8; 4] = b"\x7fELF";
 pub(super) const NVIDIA: u16 = 190;
 pub(super) const AMD: u16 = 224;
 
+/// Is given each code object of a container: its architecture, its bytes and their number.
+pub(super) type Visit<'a> = &'a mut dyn FnMut(&str, &mut dyn Read, u64) -> io::Result<()>;
+
 /// Reads the header of a file of `size` bytes, and gives its `e_flags`.
-pub(super) fn header(code: &mut impl Read, size: u64, machine: u16) -> io::Result<u32> {
+pub(super) fn header(code: &mut dyn Read, size: u64, machine: u16) -> io::Result<u32> {
     let mut bytes = [0; 64];
     let is_read = size >= 64 && code.read_exact(&mut bytes).is_ok();
     let field =

@@ -8,12 +8,15 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::{Dyn, ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object as _, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef, elf};
 
+use super::code_object::Visit;
 use super::region::{Region, malformed};
 use super::{bundle, fatbin};
 
+type WalkContainer = fn(Region, Visit) -> io::Result<(Vec<String>, u64)>;
 type ReadContainer = fn(Region) -> io::Result<(Vec<String>, u64)>;
 
-const DEVICE_SECTIONS: [(&str, ReadContainer); 2] = [(".nv_fatbin", fatbin::read), (".hip_fatbin", bundle::read)];
+const DEVICE_SECTIONS: [(&str, ReadContainer, WalkContainer); 2] =
+    [(".nv_fatbin", fatbin::read, fatbin::walk), (".hip_fatbin", bundle::read, bundle::walk)];
 
 /// Global symbols.
 #[derive(Debug, Default, Clone)]
@@ -68,7 +71,12 @@ pub(crate) struct Object {
 }
 
 /// Hands `visit` each object in a file, one at a time.
-pub(crate) fn objects(path: &Path, mut visit: impl FnMut(Object)) -> io::Result<()> {
+pub(crate) fn objects(path: &Path, visit: impl FnMut(Object)) -> io::Result<()> {
+    objects_and_code(path, visit, None)
+}
+
+/// The same. If `code` is given, it gets each embedded code object, and those are not checked.
+pub(super) fn objects_and_code(path: &Path, mut visit: impl FnMut(Object), mut code: Option<Visit>) -> io::Result<()> {
     let file = fs_err::File::open(path)?.into_parts().0;
     let whole = Region::whole(&file)?;
     let within = |member: &str, error: io::Error| {
@@ -82,7 +90,7 @@ pub(crate) fn objects(path: &Path, mut visit: impl FnMut(Object)) -> io::Result<
     for (member, (offset, size)) in members {
         // A cache of its own for each member keeps memory flat.
         let cache = ReadCache::new(&file);
-        let object = whole.part(offset, size).and_then(|region| read(cache.range(offset, size), region));
+        let object = whole.part(offset, size).and_then(|region| read(cache.range(offset, size), region, &mut code));
         let object = object.map_err(|error| within(&member, error))?;
         visit(Object { member, ..object });
     }
@@ -104,7 +112,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-fn read<'data>(data: impl ReadRef<'data>, region: Region) -> io::Result<Object> {
+fn read<'data>(data: impl ReadRef<'data>, region: Region, visit: &mut Option<Visit>) -> io::Result<Object> {
     let unreadable = |error: object::Error| malformed(format!("not a 64-bit ELF file ({error})"));
     let file = ElfFile64::<LittleEndian, _>::parse(data).map_err(unreadable)?;
     let mut object = Object { machine: file.elf_header().e_machine.get(LittleEndian).0, ..Object::default() };
@@ -115,13 +123,14 @@ fn read<'data>(data: impl ReadRef<'data>, region: Region) -> io::Result<Object> 
     };
     let mut code = file.sections().filter(|section| section.kind() == object::SectionKind::Text);
     object.position_dependent = code.any(|section| section.relocations().any(is_absolute));
-    for (name, read_container) in DEVICE_SECTIONS {
+    for (name, read_container, walk_container) in DEVICE_SECTIONS {
         let Some((offset, size)) = file.section_by_name(name).and_then(|section| section.file_range()) else {
             continue;
         };
         let mut rest = region.part(offset, size)?.skip_padding()?;
         while rest.len > 0 {
-            let (archs, length) = read_container(rest)?;
+            let (archs, length) =
+                visit.as_mut().map_or_else(|| read_container(rest), |visit| walk_container(rest, visit))?;
             object.device_code.push(archs);
             rest = rest.after(length)?.skip_padding()?;
         }

@@ -7,5 +7,7 @@ mod fatbin;
 #[cfg(test)]
 mod properties;
 mod region;
+mod resources;
 
 pub(crate) use elf::{Object, Symbols, is_whole, objects};
+pub(crate) use resources::{KernelResources, kernel_resources};

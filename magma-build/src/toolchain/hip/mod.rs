@@ -21,25 +21,27 @@ pub(crate) fn arch_flags(arch: &Arch) -> Vec<String> {
 
 pub(super) struct Hip;
 
+pub(super) const FACTS: Facts = Facts {
+    compilers: &["hipcc", "amdclang++"],
+    host_flag: Some("-Xarch_host"),
+    source_list: "CMake.src.hip",
+    kernel_extension: ".hip.cpp",
+    kernel_folder: "magmablas_hip",
+    sparse_folder: "sparse_hip",
+    config_macro: "MAGMA_HAVE_HIP",
+    header_macros: &["__HIP_PLATFORM_AMD__"],
+    runtime: "amdhip64",
+    libraries: &["amdhip64", "hipblas", "hipsparse"],
+    usual_root: "/opt/rocm",
+    usual_lib: "lib",
+    pytorch_home: Some("/opt/rocm/magma"),
+    how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
+                libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
+};
+
 impl Vendor for Hip {
     fn facts(&self) -> &'static Facts {
-        &Facts {
-            compilers: &["hipcc", "amdclang++"],
-            host_flag: Some("-Xarch_host"),
-            source_list: "CMake.src.hip",
-            kernel_extension: ".hip.cpp",
-            kernel_folder: "magmablas_hip",
-            sparse_folder: "sparse_hip",
-            config_macro: "MAGMA_HAVE_HIP",
-            header_macros: &["__HIP_PLATFORM_AMD__"],
-            runtime: "amdhip64",
-            libraries: &["amdhip64", "hipblas", "hipsparse"],
-            usual_root: "/opt/rocm",
-            usual_lib: "lib",
-            pytorch_home: Some("/opt/rocm/magma"),
-            how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
-                libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
-        }
+        &FACTS
     }
 
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {

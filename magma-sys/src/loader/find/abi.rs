@@ -11,6 +11,8 @@ pub enum Backend {
     Hip,
     /// CUDA's interface, over the emulator that a `cpu` package of magma-build holds.
     Cpu,
+    /// HIP's interface over the same, in a `cpu-hip` package.
+    CpuHip,
 }
 
 impl Backend {
@@ -19,7 +21,16 @@ impl Backend {
             Self::Cuda => "cuda",
             Self::Hip => "hip",
             Self::Cpu => "cpu",
+            Self::CpuHip => "cpu-hip",
         }
+    }
+
+    pub fn has_hip_interface(self) -> bool {
+        matches!(self, Self::Hip | Self::CpuHip)
+    }
+
+    pub fn is_emulated(self) -> bool {
+        self.libraries().is_empty()
     }
 
     /// The toolkit's libraries that MAGMA calls, the runtime last.
@@ -27,7 +38,7 @@ impl Backend {
         match self {
             Self::Cuda => &["cublas", "cusparse", "cudart"],
             Self::Hip => &["hipblas", "hipsparse", "amdhip64"],
-            Self::Cpu => &[],
+            Self::Cpu | Self::CpuHip => &[],
         }
     }
 }
@@ -61,7 +72,8 @@ impl Abi {
         };
         let defines = |name: &str| config.contains_key(name) || magma.flags.defines.iter().any(|define| define == name);
 
-        let marks = [("MAGMA_BUILD_CPU", "cpu"), ("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")];
+        let emulated = if defines("MAGMA_HAVE_HIP") { "cpu-hip" } else { "cpu" };
+        let marks = [("MAGMA_BUILD_CPU", emulated), ("MAGMA_HAVE_HIP", "hip"), ("MAGMA_HAVE_CUDA", "cuda")];
         let recorded = marks.into_iter().find(|(name, _)| defines(name));
         let Some(backend) = backend(recorded.map(|(_, backend)| backend))? else {
             return Err(format!(
@@ -81,8 +93,10 @@ impl Abi {
 }
 
 pub fn backend(recorded: Option<&str>) -> Result<Option<Backend>> {
-    let named = |name| [Backend::Cuda, Backend::Hip, Backend::Cpu].into_iter().find(|backend| backend.name() == name);
-    Ok(settle("MAGMA_BACKEND", &["cuda", "hip", "cpu"], recorded)?.and_then(named))
+    let named = |name| {
+        [Backend::Cuda, Backend::Hip, Backend::Cpu, Backend::CpuHip].into_iter().find(|backend| backend.name() == name)
+    };
+    Ok(settle("MAGMA_BACKEND", &["cuda", "hip", "cpu", "cpu-hip"], recorded)?.and_then(named))
 }
 
 pub fn integer_bits(recorded: Option<&str>) -> Result<Option<&str>> {

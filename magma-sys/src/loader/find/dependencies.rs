@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::abi::{Abi, Backend};
+use super::abi::Abi;
 use super::flags::Flags;
 use super::prefix::{Installation, library_folders, shared_library};
 use super::toolkit::Toolkit;
@@ -24,7 +24,7 @@ impl Dependencies {
         let mut libraries: Vec<&str> =
             extra.libraries.iter().chain(&magma.flags.libraries).map(String::as_str).collect();
         match toolkit {
-            _ if abi.backend == Backend::Cpu => {}
+            _ if abi.backend.is_emulated() => {}
             Ok(toolkit) => {
                 folders.push(toolkit.lib.clone());
                 folders.extend(toolkit.math_lib.clone());

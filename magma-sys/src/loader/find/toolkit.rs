@@ -25,7 +25,7 @@ impl Toolkit {
 pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     let (name, variables, compiler, usual): (_, &[&str], _, _) = match abi.backend {
         Backend::Cuda | Backend::Cpu => ("CUDA", &["CUDA_HOME", "CUDA_PATH"], "nvcc", "/usr/local/cuda"),
-        Backend::Hip => ("ROCm", &["ROCM_PATH"], "hipcc", "/opt/rocm"),
+        Backend::Hip | Backend::CpuHip => ("ROCm", &["ROCM_PATH"], "hipcc", "/opt/rocm"),
     };
     let mut roots: Vec<_> = variables.iter().filter_map(|name| variable(name)).map(PathBuf::from).collect();
     roots.extend(above_program(compiler));
@@ -38,7 +38,7 @@ pub fn find(magma: &Installation, abi: &Abi) -> Result<Toolkit> {
     let runtime = abi.backend.libraries().last().unwrap_or(&"cudart");
     let major = abi.toolkit_version.as_ref().and_then(|version| version.split('.').next());
     // Only ROCm numbers its runtime apart from itself.
-    let recorded = abi.runtime.clone().filter(|_| abi.backend == Backend::Hip);
+    let recorded = abi.runtime.clone().filter(|_| abi.backend.has_hip_interface());
     let soname = recorded.or(major.map(|major| format!("lib{runtime}.so.{major}")));
     let has_runtime = |folder: &PathBuf| {
         let file = soname.clone().or_else(|| shared_library(folder, runtime)).map(|name| folder.join(name));

@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod diff;
 mod doctor;
+mod emulation;
 mod image;
 mod inspect;
 mod install;

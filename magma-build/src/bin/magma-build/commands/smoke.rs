@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use magma_build::{Builder, CaseReport, CaseStatus, Result, SmokeOptions, SmokeOutcome, SmokeReport};
 
+use super::emulation::Emulation;
 use super::outcome::exit_status;
 use crate::packages::PackageOrPrefix;
 use crate::progress::Progress;
@@ -25,6 +26,8 @@ pub struct Smoke {
     /// The magma-build that loads the package, such as a script that starts another platform's under qemu
     #[arg(long, value_name = "PROGRAM")]
     worker: Option<PathBuf>,
+    #[command(flatten)]
+    emulation: Emulation,
 }
 
 impl Smoke {
@@ -37,6 +40,11 @@ impl Smoke {
             options = options.timeout(Duration::from_secs(seconds));
         }
         let options = self.worker.iter().fold(options, SmokeOptions::worker);
+        let options = self
+            .emulation
+            .gpu_package()?
+            .into_iter()
+            .fold(options.races(self.emulation.races), SmokeOptions::limits_from);
         let progress = Progress::new();
         let builder = Builder::new()?
             .cancel_on(&session.cancel_on_signal())
@@ -58,6 +66,7 @@ fn show(report: &SmokeReport) {
         ("MAGMA", report.magma_version.iter().map(|version| format!("{version}, linked and loaded")).collect()),
         ("GPU", gpu.iter().map(|gpu| format!("{} ({})", gpu.name, gpu.arch)).collect()),
         ("ran on", if report.emulated { "the CPU emulator, and no GPU".into() } else { String::new() }),
+        ("posing as", report.posed_as.clone().unwrap_or_default()),
         ("driver", gpu.iter().map(|gpu| gpu.driver.clone()).collect()),
     ]));
     let (skipped, ran): (Vec<_>, Vec<_>) = report.cases.iter().partition(|case| case.status == CaseStatus::Skipped);

@@ -43,7 +43,7 @@ fn verify(path: &Path, gpus: &[Arch], session: &Session) -> Result<Value> {
         let covers = if gpus.is_empty() { String::new() } else { format!("; runs on {}", output::list(gpus)) };
         let (files, archs) = (manifest.files.len(), output::list(&manifest.archs));
         let code = match manifest.backend {
-            Backend::Cpu => "kernels for the CPU emulator and none for a GPU".into(),
+            Backend::Cpu | Backend::CpuHip => "kernels for the CPU emulator and none for a GPU".into(),
             _ => format!("{device_objects} device objects for {archs}"),
         };
         output::result(format_args!("{} passed: {files} files, {code}{covers}", manifest.name));
