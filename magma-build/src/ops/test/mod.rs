@@ -39,6 +39,7 @@ impl Builder {
         context.events.status("unpacking and auditing");
         let prefix = package.audited_in(&scratch.path().join("package"))?;
 
+        let pose = options.smoke.emulation.pose(package, &prefix, scratch.path())?;
         let mut gpu = None;
         if options.runs && !manifest.backend.is_emulated() {
             let found = self.find_gpu(package, &prefix, &options.smoke, context)?;
@@ -58,7 +59,7 @@ impl Builder {
         let batch = options.batch.unwrap_or(if manifest.backend.is_emulated() { 3 } else { 100 });
         let mut commands = commands::list(&tree.root, &sizes, batch, scratch.path(), context)?;
         commands::keep_matching(&mut commands, &options.filters)?;
-        if manifest.backend == Backend::Cpu && options.sizes.is_empty() {
+        if manifest.backend.is_emulated() && options.sizes.is_empty() {
             commands.iter_mut().for_each(sizes::for_emulator);
         }
         commands.iter_mut().for_each(tolerance::widen);
@@ -66,7 +67,7 @@ impl Builder {
         let libraries = smoke::dependencies(manifest, &options.smoke, &self.environment, context)?;
         let job = build::Job { tree: &tree.root, prefix: &prefix, manifest, target: &target, libraries: &libraries };
         let testers = job.build(&commands, scratch.path(), context)?;
-        let cases = run::all(&commands, &testers, options, context)?;
-        Ok(TestReport::of(package, gpu, cases, options.runs))
+        let cases = run::all(&commands, &testers, &pose, options, context)?;
+        Ok(TestReport { posed_as: pose.gpu, ..TestReport::of(package, gpu, cases, options.runs) })
     }
 }

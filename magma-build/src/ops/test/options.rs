@@ -95,6 +95,16 @@ impl TestOptions {
         Self { smoke: self.smoke.worker(program), ..self }
     }
 
+    /// Makes the emulator refuse the launches that this package's real kernels could not make.
+    pub fn limits_from(self, gpu_package: crate::Package) -> Self {
+        Self { smoke: self.smoke.limits_from(gpu_package), ..self }
+    }
+
+    /// Sets whether the emulator looks for races on shared memory, which is several times slower.
+    pub fn races(self, races: bool) -> Self {
+        Self { smoke: self.smoke.races(races), ..self }
+    }
+
     /// The sizes as `run_tests.py` takes them.
     pub(super) fn size_flags(&self) -> Result<Vec<String>> {
         let is_class = |size: &String| SIZE_CLASSES.contains(&size.as_str());

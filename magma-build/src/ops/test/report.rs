@@ -26,6 +26,8 @@ pub struct TestReport {
     pub gpu: Option<SmokeGpu>,
     /// Whether it is a `cpu` package, whose kernels run on an emulator and no GPU.
     pub emulated: bool,
+    /// The GPU whose limits the emulator had, such as `H100`.
+    pub posed_as: Option<String>,
     /// Every command that was asked for; none if the package cannot run here.
     pub cases: Vec<TestCase>,
 }
@@ -104,7 +106,16 @@ impl TestReport {
     pub(super) fn without_running(package: &Package, found: SmokeReport) -> Self {
         let SmokeReport { outcome, summary, hint, gpu, .. } = found;
         let emulated = package.manifest().backend.is_emulated();
-        Self { package: package.path().to_owned(), outcome, summary, hint, gpu, emulated, cases: Vec::new() }
+        Self {
+            package: package.path().to_owned(),
+            outcome,
+            summary,
+            hint,
+            gpu,
+            emulated,
+            posed_as: None,
+            cases: Vec::new(),
+        }
     }
 
     pub(super) fn of(package: &Package, gpu: Option<SmokeGpu>, cases: Vec<TestCase>, was_run: bool) -> Self {
@@ -126,6 +137,6 @@ impl TestReport {
         let place = if emulated && was_run { " (on the CPU emulator, and no GPU)" } else { "" };
         let summary = format!("{passed} passed, {failed} failed, {skipped} skipped, {not_reached} not reached{place}");
         let (package, hint) = (package.path().to_owned(), hint.map(String::from));
-        Self { package, outcome, summary, hint, gpu, emulated, cases }
+        Self { package, outcome, summary, hint, gpu, emulated, posed_as: None, cases }
     }
 }

@@ -9,6 +9,7 @@ use super::build::{Absent, Testers};
 use super::commands::Command;
 use super::report::{TestCase, TestStatus};
 use super::{options::TestOptions, verdict};
+use crate::ops::smoke::Pose;
 use crate::support::cancel::POLL;
 use crate::support::context::Context;
 use crate::support::resources;
@@ -21,6 +22,7 @@ const THREAD_VARIABLES: [&str; 4] = ["MAGMA_NUM_THREADS", "MKL_NUM_THREADS", "OM
 pub(super) fn all(
     commands: &[Command],
     testers: &Testers,
+    pose: &Pose,
     options: &TestOptions,
     context: &Context,
 ) -> Result<Vec<TestCase>> {
@@ -42,11 +44,12 @@ pub(super) fn all(
     context.events.status(format!("running {} commands", queue.len()));
     let (next, done, started) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
     let time_left = || options.time_limit.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
+    let variables = [environment(testers, context)?, pose.variables.clone()].concat();
     let work = || {
         let mut finished = Vec::new();
         while let Some(&place) = queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !time_left().is_zero()) {
-            let case =
-                one(&commands[place], testers, options.timeout, context).inspect_err(|_| context.cancel.cancel())?;
+            let case = one(&commands[place], testers, &variables, options.timeout, context)
+                .inspect_err(|_| context.cancel.cancel())?;
             if case.status == TestStatus::Failed {
                 context.events.warn(format!("{} failed: {}", case.name, case.reason.as_deref().unwrap_or_default()));
             }
@@ -83,7 +86,7 @@ fn in_rounds(commands: &[Command], can_run: impl Fn(&Command) -> bool) -> Vec<us
     rounds.into_iter().map(|(_, place)| place).collect()
 }
 
-/// What a tester gets on top of this process's own environment, which holds the emulator's `MAGMA_CPU_*` variables.
+/// What a tester gets on top of this process's own environment.
 fn environment(testers: &Testers, context: &Context) -> Result<Vec<(&'static str, OsString)>> {
     let library_path = std::env::join_paths(&testers.library_path).map_err(std::io::Error::other)?;
     // Each tester's LAPACK would otherwise start a thread for every core.
@@ -92,9 +95,15 @@ fn environment(testers: &Testers, context: &Context) -> Result<Vec<(&'static str
     Ok(unset.map(|name| (name, OsString::from(&threads))).chain([("LD_LIBRARY_PATH", library_path)]).collect())
 }
 
-fn one(command: &Command, testers: &Testers, timeout: Duration, context: &Context) -> Result<TestCase> {
+fn one(
+    command: &Command,
+    testers: &Testers,
+    variables: &[(&str, OsString)],
+    timeout: Duration,
+    context: &Context,
+) -> Result<TestCase> {
     let tool = Tool::new(testers.folder.join(&command.tester)).args(&command.arguments).within(&testers.folder);
-    let tool = environment(testers, context)?.into_iter().fold(tool, |tool, (name, value)| tool.env(name, value));
+    let tool = variables.iter().fold(tool, |tool, (name, value)| tool.env(name, value));
     let started = Instant::now();
     let case = match within(timeout, &tool, context)? {
         Some(output) => verdict::judge(command, &output),

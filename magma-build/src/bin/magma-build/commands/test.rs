@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::value_parser;
 use magma_build::{Result, SmokeOutcome, TestOptions, TestReport, TestStatus};
 
+use super::emulation::Emulation;
 use super::outcome::exit_status;
 use crate::packages::PackageOrPrefix;
 use crate::{Session, junit, output};
@@ -47,12 +48,14 @@ pub struct Test {
     /// Fail instead of downloading anything
     #[arg(long)]
     offline: bool,
+    #[command(flatten)]
+    emulation: Emulation,
 }
 
 impl Test {
     fn options(&self) -> TestOptions {
         let seconds = |seconds: Option<u64>| seconds.map(Duration::from_secs).into_iter();
-        let options = TestOptions::new().no_run(self.no_run).offline(self.offline);
+        let options = TestOptions::new().no_run(self.no_run).offline(self.offline).races(self.emulation.races);
         let options = self.case.iter().fold(options, |options, text| options.case(text));
         let options = self.size.iter().fold(options, |options, size| options.size(size));
         let options = self.batch.into_iter().fold(options, TestOptions::batch);
@@ -70,7 +73,8 @@ impl Test {
             path.parent().map(fs_err::create_dir_all).transpose()?;
             fs_err::OpenOptions::new().append(true).create(true).open(path)?;
         }
-        let report = session.builder()?.test(&package, &self.options())?;
+        let options = self.emulation.gpu_package()?.into_iter().fold(self.options(), TestOptions::limits_from);
+        let report = session.builder()?.test(&package, &options)?;
         if session.json {
             output::json(&report);
         } else {
@@ -91,6 +95,7 @@ impl Test {
 fn show(report: &TestReport) {
     output::result(report.package.display());
     report.gpu.iter().for_each(|gpu| output::result(format_args!("GPU  {} ({})", gpu.name, gpu.arch)));
+    report.posed_as.iter().for_each(|gpu| output::result(format_args!("posing as  {gpu}")));
     let with = |status| report.cases.iter().filter(move |case| case.status == status);
     for case in with(TestStatus::Failed) {
         output::result(format_args!("FAILED {}: {}", case.name, case.reason.as_deref().unwrap_or_default()));
