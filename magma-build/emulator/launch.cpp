@@ -5,7 +5,8 @@
 
 #include "kernel.h"
 
-// It is in the generated file that checks launches on every back end.
+// These are in the generated file that checks launches on every back end.
+extern "C" int magma_build_is_starved(void);
 extern "C" void magma_build_refused(const char* kernel, bool is_tried, int code, const char* cause, dim3 grid,
                                     dim3 block, size_t shared_bytes);
 
@@ -108,6 +109,7 @@ cudaError_t queue_or_refuse(const Launch& launch, void (*thread)(void*), const v
 }  // namespace
 
 cudaError_t launch_grid(const Launch& launch, void (*thread)(void*), const void* closure, size_t closure_bytes) {
+    if (magma_build_is_starved()) return cudaSuccess;
     const cudaError_t code = queue_or_refuse(launch, thread, closure, closure_bytes);
     if (code == cudaSuccess) return code;
     (void)record(code);

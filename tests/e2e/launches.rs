@@ -1,5 +1,5 @@
-//! A refused kernel launch is never silent. The GPU back ends use their real runtimes, which refuse every launch,
-//! since the tests hide the GPU from them.
+//! A refused kernel launch or a failed call is never silent. The GPU back ends use their real runtimes, which refuse
+//! every launch, since the tests hide the GPU from them.
 
 use std::path::Path;
 
@@ -12,6 +12,8 @@ void magma_own_outer(magma_int_t blocks);
 magma_int_t magma_own_inner(magma_int_t blocks);
 magma_int_t magma_own_try(void);
 magma_int_t magma_own_drop(void);
+void magmablas_own_allocate(void);
+magma_int_t magma_own_call(magma_int_t choice);
 magma_int_t magma_own(magma_uplo_t uplo, float a, magmaFloatComplex b, magmaDoubleComplex c, double d,
     magma_int_t e, magma_int_t f, magma_int_t g, magma_int_t h, magma_int_t i, magma_int_t j, magma_int_t k,
 #ifdef NEVER
@@ -66,6 +68,11 @@ fn check(platform: Platform, flags: &str, toolkit: Option<&Path>) {
         assert_eq!(run("unconfigured").stdout, "1 blocks: -100, info 1\n");
     }
 
+    let calls = run("calls");
+    let expected = "-113 -113 -112 -7 0 -100 0 -100 direct: -113\nhandler: magma_mall, with its cause\n";
+    assert_eq!((calls.code, calls.stdout.as_str()), (Some(0), expected), "{calls:?}");
+    assert!(calls.stderr.contains("SetVectorAsync failed") && !calls.stderr.contains("launch"), "{calls:?}");
+
     let handled = run("handler");
     let expected = "first: 1\nhandler: own_kernel, with its cause\n70000 blocks: -100, info 1\n\
         handler: own_kernel, with its cause\nsecond: 1\n";
@@ -95,6 +102,40 @@ fn the_audit_refuses_an_object_that_launches_past_the_check() {
     let undo = "ar x lib/libmagma.a dlacpy.o; name=__cudaLaunchKernel
         objcopy --redefine-sym magma_build_checked_$name=$name dlacpy.o; ar r lib/libmagma.a dlacpy.o; rm dlacpy.o";
     refused(&sandbox, &sandbox.build(&Platform::Cuda.tiny()), undo, &["(dlacpy.o) calls __cudaLaunchKernel directly"]);
+}
+
+/// Runs tests/fixtures/starved.c, and gives its report.
+fn sweep(routines: &str, options: &str) -> String {
+    let sandbox = Sandbox::shared();
+    let prefix = sandbox.unpack(&sandbox.build(&format!("{CPU} --shared --routines {routines}")), "prefix");
+    let script = r#"eval "flags=($(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-variable=toolkit="$toolkit" --cflags --libs magma))"
+        gcc -O1 -Wno-deprecated-declarations $options "$file" -o starved -rdynamic "${flags[@]}" -ldl -lm
+        ulimit -c 0; OPENBLAS_NUM_THREADS=1 LD_LIBRARY_PATH=$prefix/lib ./starved 2>messages"#;
+    let file = tools::repository().join("tests/fixtures/starved.c");
+    Platform::Cuda.shell(&sandbox, script).env("prefix", prefix).env("file", file).env("options", options).ok().stdout
+}
+
+const QUICK: &str = "dgesv,dpotrf_gpu,dsyevd,magmablas_dtrsv";
+
+#[test]
+fn a_routine_in_which_a_call_fails_gives_the_right_answer_or_an_error() {
+    let report = sweep(QUICK, "");
+    // This shows that each kind of failure really happened, and that a fallback is no error.
+    for kind in ["device allocation", "host allocation", "BLAS", "copy", "queue"] {
+        assert!(report.contains(&format!("dsyevd, {kind}: 0 right")), "{report}");
+    }
+    assert!(report.lines().any(|line| line.starts_with("dgesv, low memory") && line.contains(" 0 errors")), "{report}");
+}
+
+#[test]
+#[ignore = "builds 38 routines, and runs each of them dozens of times"]
+fn so_do_many_more_routines() {
+    let more = "dposv,dgetrf,dpotrf,dgeqrf,dgels,dgeqp3,dsysv,dgesv_rbt,dsyevdx,dsyevdx_2stage,dsygvd,dgesvd,dgesdd,\
+        dgeev,dsyevd_gpu,dgesv_gpu,dgetrf_native,dposv_gpu,dpotri_gpu,dgetri_gpu,dgels_gpu,dsgesv_gpu,dshposv_gpu,\
+        dgesv_batched,dposv_batched,dgbsv_batched,dgeqrf_batched,dgetrf_vbatched,dpotrf_vbatched,magmablas_dtrsm,\
+        dtrsv_batched,dtrsm_inv_batched,dtrsm_inv_vbatched,dgemm_batched_strided";
+    let report = sweep(&format!("{QUICK},{more}"), "-DEVERY_ROUTINE");
+    assert!(report.contains("dgemm_batched_strided, device allocation: 0 right, 1 errors"), "{report}");
 }
 
 mod rocm {

@@ -2,6 +2,7 @@
 
 mod backend;
 mod build_info;
+mod calls;
 mod closure;
 mod cpu;
 mod cuda;

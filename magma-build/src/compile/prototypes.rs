@@ -1,4 +1,4 @@
-//! The routines that report a status, as the tree's own headers declare them, and the C++ that wraps one.
+//! The routines that return a status or nothing, as the tree's own headers declare them, and the C++ that wraps one.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -7,8 +7,9 @@ use regex::bytes::Regex;
 
 use crate::support::text::{self, pattern};
 
-/// MAGMA's own code for a wrapped routine gets this before its name.
+/// MAGMA's own calls of a wrapped routine get this before its name.
 pub(super) const INNER: &str = "magma_build_inner_";
+const CODE: &str = "magma_build_code_";
 
 static DECLARATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\b(magma_int_t|void)\s+(magma\w+)\s*\(([^;{}()]*)\)\s*;"));
@@ -23,7 +24,7 @@ static HOST_INFO: LazyLock<Regex> =
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Prototype {
-    returns_status: bool,
+    pub returns_status: bool,
     /// For each parameter, a type that is passed in the same way.
     parameters: Vec<&'static str>,
     /// The position of `info`, if that is in the host's memory.
@@ -42,7 +43,7 @@ pub(super) fn parse(headers: &[u8]) -> BTreeMap<String, Prototype> {
         let is_on_host = !DEVICE_INFO.is_match(&found[2]) || HOST_INFO.is_match(&found[2]);
         let info = list.iter().position(|words| words[..] == ["magma_int_t", "*", "info"]).filter(|_| is_on_host);
         let returns_status = &found[1] != b"void";
-        let is_wanted = info.is_some() || returns_status && !NO_STATUS.is_match(&found[2]);
+        let is_wanted = info.is_some() || !returns_status || !NO_STATUS.is_match(&found[2]);
         is_wanted.then(|| (string(&found[2]), Prototype { returns_status, parameters, info }))
     };
     DECLARATION.captures_iter(headers).filter_map(read).collect()
@@ -62,7 +63,8 @@ fn passed_as(words: &[&str], enumerations: &[String]) -> Option<&'static str> {
         "double" | "real_Double_t" => "double",
         "magmaFloatComplex" => "FloatComplex",
         "magmaDoubleComplex" => "DoubleComplex",
-        "magma_queue_t" | "magma_event_t" => "void*",
+        // A half is a structure of 16 bits, which takes the place of one integer.
+        "magma_queue_t" | "magma_event_t" | "magmaHalf" => "void*",
         _ if name.starts_with("magma") && name.ends_with("_ptr") => "void*",
         _ if enumerations.iter().any(|known| known == name) => "int",
         _ => return None,
@@ -70,17 +72,29 @@ fn passed_as(words: &[&str], enumerations: &[String]) -> Option<&'static str> {
 }
 
 impl Prototype {
-    /// The definition of `name` for `templates/status.cpp`.
+    /// What MAGMA's own code for the routine gets before its name.
+    pub fn code_prefix(&self) -> &'static str {
+        if self.info.is_some() { CODE } else { INNER }
+    }
+
+    /// The definition of `name` for `templates/status.cpp`. A routine with an `info` gets a second one for MAGMA's own
+    /// calls, so that a caller that looks at `info` stops at a failure, and does not go on with invalid data.
     pub fn wrapper(&self, name: &str) -> String {
         let numbered = || self.parameters.iter().enumerate();
         let list = text::join(numbered().map(|(number, kind)| format!("{kind} a{number}")), ", ");
-        let call = format!("{INNER}{name}({})", text::join(numbered().map(|(number, _)| format!("a{number}")), ", "));
+        let code = format!("{}{name}", self.code_prefix());
+        let call = format!("{code}({})", text::join(numbered().map(|(number, _)| format!("a{number}")), ", "));
         let info = self.info.map_or("nullptr".into(), |number| format!("a{number}"));
-        let (result, body) = match self.returns_status {
-            true => ("Int", format!("return scope.finish({call}, {info});")),
-            false => ("void", format!("{call}; scope.finish(0, {info});")),
+        let result = if self.returns_status { "Int" } else { "void" };
+        let body = |finish: &str| match self.returns_status {
+            true => format!("return {finish}({call}, {info});"),
+            false => format!("{call}; {finish}(0, {info});"),
         };
-        format!("{result} {INNER}{name}({list});\n{result} {name}({list}) {{ const Scope scope{{}}; {body} }}\n")
+        let scope = format!("const Scope scope(\"{name}\", {});", self.returns_status || self.info.is_some());
+        let public =
+            format!("{result} {code}({list});\n{result} {name}({list}) {{ {scope} {} }}\n", body("scope.finish"));
+        let inner = self.info.map(|_| format!("{result} {INNER}{name}({list}) {{ {} }}\n", body("pass_on")));
+        public + &inner.unwrap_or_default()
     }
 }
 
@@ -89,7 +103,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_routines_with_a_status_and_known_types_are_read() {
+    fn routines_that_return_a_value_or_take_an_unknown_type_are_left_out() {
         let headers = b"typedef enum { A = 1, B } magma_uplo_t;
             magma_int_t\nmagma_dpotrf(magma_uplo_t uplo, const magma_int_t n, magmaDouble_ptr dA, magma_int_t *info);
             void magmablas_zlascl(magma_type_t type, magmaDoubleComplex by, magma_queue_t queues[2], magma_int_t* info );
@@ -104,6 +118,7 @@ mod tests {
             ("magmablas_zlascl", prototype(false, &["int", "DoubleComplex", "void*", "void*"], Some(3))),
             ("magma_dgetf2_native_fused", prototype(true, &["float", "void*"], None)),
             ("magma_dgetrs_batched", prototype(true, &["void*"], None)),
+            ("magmablas_dlacpy", prototype(false, &["Int"], None)),
         ];
         assert_eq!(parse(headers), expected.map(|(name, prototype)| (name.to_owned(), prototype)).into());
     }
