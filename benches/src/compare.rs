@@ -7,11 +7,12 @@ mod cold;
 mod generation;
 mod measure;
 mod ours;
+mod smoke;
 mod stock;
 mod tool;
 mod warm;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use cold::{CUDA, HIP, Row};
@@ -30,7 +31,7 @@ const COLD: [Row; 7] = [
     Row { name: "hip-14", archs: PYTORCH_GFX, ..HIP },
     Row { name: "whole", routines: "all", ..CUDA },
 ];
-const OTHERS: [&str; 6] = ["warm", "bucket", "tool", "generation", "quick-warm", "quick-bucket"];
+const OTHERS: [&str; 7] = ["warm", "smoke", "bucket", "tool", "generation", "quick-warm", "quick-bucket"];
 const DEFAULT: [&str; 5] = ["cuda-1", "cuda-5", "hip-4", "hip-14", "warm"];
 
 fn main() {
@@ -42,8 +43,9 @@ fn main() {
         std::process::exit(2);
     }
     let program = program();
-    if let Some(other) = std::env::var_os(baseline::VARIABLE) {
-        return baseline::compare(&program, Path::new(&other));
+    let other = std::env::var_os(baseline::VARIABLE).map(PathBuf::from);
+    if let Some(other) = other.as_ref().filter(|_| !chosen.contains(&"smoke")) {
+        return baseline::compare(&program, other);
     }
     let (mut sources, mut table) = (stock::Sources::new(&program), Vec::new());
     for name in chosen {
@@ -53,6 +55,7 @@ fn main() {
             "warm" => warm::compare(&Row { routines: routines("benchmark"), ..CUDA }, &mut sources, &program),
             "bucket" => bucket::measure(routines("all"), &program),
             "generation" => generation::measure_all(&program),
+            "smoke" => smoke::compare(&program, other.as_deref()),
             "tool" => tool::compare(),
             _ => table.extend(
                 COLD.iter().filter(|row| row.name == name).map(|row| cold::compare(row, &mut sources, &program)),

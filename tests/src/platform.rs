@@ -26,6 +26,16 @@ impl Platform {
         format!("{} --arch {}", self.toolkit(), if self == Self::Cuda { "sm_90" } else { "gfx942" })
     }
 
+    /// The flags that choose the toolkit's headers and its emulator.
+    pub fn emulated(self) -> String {
+        format!("{} --arch {}", self.toolkit(), if self == Self::Cuda { "cpu" } else { "cpu-hip" })
+    }
+
+    /// magma-build, where this platform's packages can be loaded.
+    pub fn program(self, sandbox: &Sandbox) -> Cmd {
+        if self == Self::Cuda { sandbox.command(tools::magma_build()) } else { sandbox.with_rocm(tools::magma_build()) }
+    }
+
     /// The flags for the smallest package that has a kernel.
     pub fn tiny(self) -> String {
         format!("{} {}", self.flags(), crate::TINY)

@@ -20,6 +20,8 @@ const HIDDEN: &[&str] = &[
     "AWS_SESSION_TOKEN",
     "DRY_RUN",
     "LD_LIBRARY_PATH",
+    "MAGMA_CPU_GPU",
+    "MAGMA_CPU_RACES",
 ];
 
 pub struct Sandbox {
