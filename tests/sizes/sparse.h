@@ -1,8 +1,15 @@
-/* Memory that is far larger than the machine's, of which a program touches only a little. It needs a `cpu` package. */
+/* Memory that is far larger than the machine's, of which a program touches only a little. On a `cpu` package it costs
+   only the pages that are touched. */
+#include <magma_v2.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+
+#ifdef __cplusplus
+extern "C"
+#endif
+void magma_cpu_set_free_bytes(size_t bytes);
 
 /* With this leading dimension, the offset of the third column does not fit in an int, and that of the fifth does not
    fit in an unsigned. */
@@ -15,5 +22,12 @@ static inline void *sparse_host_memory(size_t bytes) {
     return memory;
 }
 
-static inline void *sparse_device_memory(size_t bytes) { return sparse_host_memory(bytes); }
-static inline void free_sparse_device_memory(void *memory, size_t bytes) { munmap(memory, bytes); }
+/* magma_free releases it. */
+static inline void *sparse_device_memory(size_t bytes) {
+    void *memory;
+#ifdef MAGMA_BUILD_CPU
+    magma_cpu_set_free_bytes((size_t)1 << 46);
+#endif
+    if (magma_malloc(&memory, bytes) != MAGMA_SUCCESS) abort();
+    return memory;
+}
