@@ -60,6 +60,7 @@ mod signals;
 mod smoke;
 mod source_lists;
 mod sources;
+mod sweep;
 mod sys;
 mod testers;
 mod toolchains;
