@@ -372,6 +372,16 @@ pub const FIXES: &[Fix] = &[
         "magma_?sytrd_sb2st", "magma_?hetrd_hb2st", "magma_shpotrf_gpu", "magma_dfgmres_spd_gpu",
         "magma_dfgmres_plu_gpu", "magma_?print_gpu", "magma_?nan_inf_gpu", "magmablas_?trsm_inv_vbatched",
     ]),
+    fix("gbtf2-native-rectangular", Trigger::Other, &[
+        "magma_?gbtf2_native", "magma_?gbtf2_native_work", "magma_?gbtf2_native_v2", "magma_?gbtf2_native_v2_work",
+    ]),
+    fix("missing-barriers", Trigger::Other, &[
+        "magmablas_?trtri_diag", "magmablas_?trtri_diag_batched", "magmablas_?trtri_diag_vbatched",
+        "magma_?gesv_batched_small", "magma_?potf2_gpu", "magma_?potf2_lpin", "magma_?potrf_lpin_batched",
+    ]),
+    fix("potrf-native-early-info", Trigger::Other, &[
+        "magma_?potrf_native", "magma_?potrf_expert_gpu", "magma_?potrf_expert_gpu_work",
+    ]),
     fix("wide-offsets-2-9", Trigger::Other, &[
         "magma_?getrs_batched", "magma_?larf_fused_reg_batched", "magma_?larf_fused_reg_medium_batched",
         "magma_?larf_fused_reg_tall_batched", "magma_?larf_fused_sm_batched", "magma_?potrf_batched",

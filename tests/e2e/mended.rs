@@ -75,6 +75,9 @@ const MENDS: &[(&str, &str)] = &[
     ("slag2h-overflow-flag", "magmablas_slag2h,magmablas_slag2h_batched"),
     ("solve-tiny-pivot", "dtrsm_batched"),
     ("unchecked-allocation", "dsyevdx"),
+    ("gbtf2-native-rectangular", "dgbtf2_native"),
+    ("missing-barriers", "magmablas_dtrsm,dgesv_batched"),
+    ("potrf-native-early-info", "dpotrf_native"),
     ("wide-offsets-2-9", "magmablas_dgemm"),
 ];
 

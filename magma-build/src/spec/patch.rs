@@ -84,6 +84,9 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "slag2h-overflow-flag",
     "solve-tiny-pivot",
     "unchecked-allocation",
+    "gbtf2-native-rectangular",
+    "missing-barriers",
+    "potrf-native-early-info",
     "wide-offsets-2-9",
     "batched-lu-block-16",
     "no-exceptions"
