@@ -382,6 +382,18 @@ pub const FIXES: &[Fix] = &[
     fix("potrf-native-early-info", Trigger::Other, &[
         "magma_?potrf_native", "magma_?potrf_expert_gpu", "magma_?potrf_expert_gpu_work",
     ]),
+    fix("hetrf-pivot-copy", Trigger::Other, &[
+        "magma_?hetrf", "magma_?sytrf", "magma_?hetrf_gpu", "magma_?sytrf_gpu", "magma_?hesv", "magma_?sysv",
+        "magma_?lahef_gpu", "magma_?lasyf_gpu",
+    ]),
+    fix("inner-queue-order", Trigger::Other, &[
+        "magma_dsgesv_gpu", "magma_zcgesv_gpu", "magma_dsposv_gpu", "magma_zcposv_gpu", "magma_dshposv_gpu",
+        "magma_dshposv_native", "magma_dshposv_gpu_expert", "magma_dfgmres_spd_gpu", "magma_dfgmres_plu_gpu",
+        "magma_dxgesv_gmres_gpu", "magma_dsgesv_iteref_gpu", "magma_dhgesv_iteref_gpu", "magma_?gegqr_gpu",
+        "magma_?gegqr_expert_gpu_work", "magma_?geqrf_ooc", "magma_?syevd_gpu", "magma_?syevdx_gpu",
+        "magma_?heevd_gpu", "magma_?heevdx_gpu", "magma_?heevr_gpu", "magma_?heevx_gpu", "magma_?sygvd",
+        "magma_?sygvdx", "magma_?hegvd", "magma_?hegvdx", "magma_?hegvr", "magma_?hegvx",
+    ]),
     fix("wide-offsets-2-9", Trigger::Other, &[
         "magma_?getrs_batched", "magma_?larf_fused_reg_batched", "magma_?larf_fused_reg_medium_batched",
         "magma_?larf_fused_reg_tall_batched", "magma_?larf_fused_sm_batched", "magma_?potrf_batched",

@@ -78,6 +78,8 @@ const MENDS: &[(&str, &str)] = &[
     ("gbtf2-native-rectangular", "dgbtf2_native"),
     ("missing-barriers", "magmablas_dtrsm,dgesv_batched"),
     ("potrf-native-early-info", "dpotrf_native"),
+    ("hetrf-pivot-copy", "dsytrf"),
+    ("inner-queue-order", "dsposv_gpu"),
     ("wide-offsets-2-9", "magmablas_dgemm"),
 ];
 

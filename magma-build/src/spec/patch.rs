@@ -87,6 +87,8 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "gbtf2-native-rectangular",
     "missing-barriers",
     "potrf-native-early-info",
+    "hetrf-pivot-copy",
+    "inner-queue-order",
     "wide-offsets-2-9",
     "batched-lu-block-16",
     "no-exceptions"
