@@ -57,6 +57,7 @@ mod reuse;
 mod routines;
 mod shortcuts;
 mod signals;
+mod sizes;
 mod smoke;
 mod source_lists;
 mod sources;
