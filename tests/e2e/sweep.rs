@@ -9,10 +9,10 @@ const QUICK: &str = "dgetrf_gpu,dgetrs_gpu,dgetri_gpu,dgetrf_batched,dgetrf_vbat
     dpotrf_gpu,dpotrf_batched,dpotrs_batched,dsytrs_gpu,dgeqrf_batched,dgeqp3_gpu,dsyevdx_gpu,dsyevdx_2stage,dsygvdx,\
     dgeev,dgesdd";
 
-/// Fixes that the quick part has to miss when they are left out, each with a case that then fails.
+/// Fixes of known bugs, each with a case that has to fail when the fix is left out.
 const KNOWN_BUGS: [(&str, &str); 4] = [
     ("getrs-batched-transpose", "dgetrs_batched/5x5,k=1,trans=T/ordinary"),
-    ("potrf-batched-upper", "dpotrf_batched/9x9,uplo=U/ordinary"),
+    ("potrf-batched-upper", "dpotrf_batched/641x641,uplo=U/ordinary"),
     ("eigen-range-small", "dsygvdx/7x7,itype=1,jobz=N,range=I,uplo=L/ordinary"),
     ("hetrs-many-columns", "dsytrs_gpu/9x9,k=35,uplo=L/ordinary"),
 ];

@@ -19,7 +19,8 @@ Problem::Problem(const Case& c)
                                   : MagmaConjTrans),
       infos(vector("info_array", 1, Element::Integer)) {}
 
-static bool nan_marker(const Case& c) { return c.members[0].seed >> 41 & 1; }
+// A costly shape has only one case that succeeds, so that one gets the marker which shows a stray update.
+static bool nan_marker(const Case& c) { return !c.shape.costly && c.members[0].seed >> 41 & 1; }
 
 Array& Problem::matrix(const char* label, int rows, int columns, Element element) {
     return arrays.emplace_back(label, element, c.has(Device), rows, columns, c.has(Tight) ? 0 : 3, count,

@@ -29,6 +29,8 @@ Shapes small() { return squares_around({0, 8, 32}); }
 Shapes around_blocks(int blocks) {
     return small() + costly({{blocks * nb(), blocks * nb()}}) + Shapes{{blocks * nb() + 1, blocks * nb() + 1}};
 }
+Shapes batched() { return small() + costly(squares_around({TUNED(potrf_batched_crossover, 0)})); }
+Shapes variable() { return small() + costly(squares_around({TUNED(potrf_vbatched_crossover, 0)})); }
 Shapes systems() { return small_systems() + Shapes{{70, 70, 1}} + costly(squares_around({4 * nb()}, 2)); }
 
 Family family([] {
@@ -40,26 +42,16 @@ Family family([] {
                 [](auto& p) { return MAGMA(potrf_gpu)(p.uplo, p.n, p.A, p.A.ld, &p.info); });
     add<Factor>({"potrf_native", Device, [] { return around_blocks(1); }, triangles},
                 [](auto& p) { return MAGMA(potrf_native)(p.uplo, p.n, p.A, p.A.ld, &p.info); });
-    // The upper triangle is refused at every size, so the costly shapes are spent on the lower one.
-    auto batched = [](auto& p) {
-        return MAGMA(potrf_batched)(p.uplo, p.n, p.A.pointers(), p.A.ld, p.infos, p.count, queue);
-    };
-    add<Factor>({"potrf_batched", Batched, small, triangles, upper}, batched);
-    add<Factor>({"potrf_batched",
-                 Batched,
-                 [] { return costly(squares_around({TUNED(potrf_batched_crossover, 0)})); },
-                 {{"uplo", "L"}}},
-                batched);
-    auto variable = [](auto& p) {
-        return MAGMA(potrf_vbatched)(p.uplo, p.sizes(&Member::n), p.A.pointers(), p.repeated(p.A.ld), p.infos, p.count,
-                                     queue);
-    };
-    add<Factor>({"potrf_vbatched", VariableSizes, small, triangles, upper}, variable);
-    add<Factor>({"potrf_vbatched",
-                 VariableSizes,
-                 [] { return costly(squares_around({TUNED(potrf_vbatched_crossover, 0)})); },
-                 {{"uplo", "L"}}},
-                variable);
+    // Each triangle is declared apart, so that both meet the costly shapes.
+    for (const char* uplo : {"L", "U"}) {
+        add<Factor>({"potrf_batched", Batched, batched, {{"uplo", uplo}}, upper}, [](auto& p) {
+            return MAGMA(potrf_batched)(p.uplo, p.n, p.A.pointers(), p.A.ld, p.infos, p.count, queue);
+        });
+        add<Factor>({"potrf_vbatched", VariableSizes, variable, {{"uplo", uplo}}, upper}, [](auto& p) {
+            return MAGMA(potrf_vbatched)(p.uplo, p.sizes(&Member::n), p.A.pointers(), p.repeated(p.A.ld), p.infos,
+                                         p.count, queue);
+        });
+    }
 
     add<Solve>({"posv", Host, systems, triangles},
                [](auto& p) { return MAGMA(posv)(p.uplo, p.n, p.k, p.A, p.A.ld, p.B, p.B.ld, &p.info); });
