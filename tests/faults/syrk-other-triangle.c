@@ -23,7 +23,7 @@ static int is_updated(void *device, magma_uplo_t uplo, magma_trans_t trans, int 
     return is_right;
 }
 
-static void batched_forms(void) {
+static void other_forms(void) {
     for (int i = 0; i < N * N; i++) Z[i] = rand() % 5 + rand() % 5 * I, before[i] = rand() % 5 + rand() % 5 * I;
     magma_int_t ns[] = {N, 0}, ks[] = {K, 0}, *n = PUT(ns), *k = PUT(ks);
     magmaDoubleComplex one = {1, 0}, two = {2, 0}, three = {3, 0};
@@ -42,6 +42,10 @@ static void batched_forms(void) {
         magmablas_zsyr2k_vbatched(uplo, t, n, k, one, As, n, As, n, three, batch(dC = PUT(before)), n, 1, queue);
         expect("syr2k_vbatched", is_updated(dC, uplo, t, 0));
     }
+    magmaDoubleComplex *dA = PUT(Z), *dD = PUT(before);
+    magma_queue_t queues[1][20] = {{queue}};
+    magmablas_zher2k_mgpu2(MagmaLower, MagmaNoTrans, N, K, one, &dA, N, 0, &dA, N, 0, 3, &dD, N, 0, 1, 32, queues, 1);
+    expect("her2k_mgpu2", is_updated(dD, MagmaLower, MagmaNoTrans, 1));
 }
 #endif
 
@@ -61,7 +65,7 @@ int main(void) {
     GET(E, dE);
     expect("syrk_batched", E[0] == 1 && E[1] == 2 && E[2] == 7 && E[3] == 4);
 #ifdef EVERY_ROUTINE
-    batched_forms();
+    other_forms();
 #endif
     return wrong;
 }
