@@ -136,6 +136,11 @@ void emulator::forget_checked_ranges() {
     }
 }
 
+void emulator::check_missed_access(uintptr_t address) {
+    recorded[slot_of(address)].range = {};
+    check_fully(address, 1, 1, Access::read);
+}
+
 void emulator::check_atomic(const volatile void* pointer, size_t bytes) {
     const uintptr_t address = reinterpret_cast<uintptr_t>(pointer);
     if (address % bytes != 0 || !allowed[slot_of(address)].holds(address, bytes))

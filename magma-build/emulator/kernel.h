@@ -84,6 +84,8 @@ std::string kernel_name();
 
 // Makes the next access to any address go through the full check.
 void forget_checked_ranges();
+// gcc calls no hook for a struct that is passed by value from memory, so such a read may fault instead.
+void check_missed_access(uintptr_t address);
 
 // races.cpp
 

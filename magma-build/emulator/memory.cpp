@@ -15,7 +15,7 @@
 #include <set>
 #include <vector>
 
-#include "internal.h"
+#include "kernel.h"
 
 using namespace emulator;
 
@@ -83,6 +83,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
     if (fault->si_code == SEGV_ACCERR) {
         const Lock lock(memory().mutex);
         if (const auto* const slab = slab_at(address)) {
+            if (is_in_kernel) return check_missed_access(address);
             if (blas_is_running && slab->second.is_protected) return open_device_memory({fault->si_addr, 1, 1, 1});
             stop("the host touches memory %s.%s", describe(address, 1).c_str(),
                  slab->second.is_protected ? " Only kernels and copies may use device memory." : "");

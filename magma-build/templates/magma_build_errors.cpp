@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MAGMA_BUILD_FOR_@BACKEND@
+#define MAGMA_BUILD_IS_EMULATED @IS_EMULATED@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
 #ifdef MAGMA_BUILD_FOR_hip
@@ -245,7 +246,7 @@ EXPORT long magma_build_on_Complaint(const Call& call) {
 }
 
 // The emulator calls magma_build_refused by itself.
-#ifndef MAGMA_BUILD_FOR_cpu
+#if !MAGMA_BUILD_IS_EMULATED
 
 #ifdef MAGMA_BUILD_FOR_hip
 #define PUSH __hipPushCallConfiguration

@@ -67,7 +67,8 @@ pub(super) fn unit(backend: Backend, folder: &Path) -> Result<Unit> {
     let source = text::fill(
         template,
         &[
-            ("BACKEND", &if backend.is_emulated() { Backend::Cpu } else { backend }.to_string()),
+            ("BACKEND", &backend.built_from().to_string()),
+            ("IS_EMULATED", if backend.is_emulated() { "1" } else { "0" }),
             ("LAUNCHES", &launches),
         ],
     );
