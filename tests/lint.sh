@@ -24,6 +24,7 @@ ruff check --no-cache "${python[@]}"
 ruff format --no-cache --check "${python[@]}"
 # The example is checked where NumPy and a wheel are installed, by the walk-through's test.
 mypy --strict --cache-dir=/dev/null magma-build/templates/wheel
-clang-format --dry-run --Werror magma-build/emulator/* tests/fixtures/{lazy-driver.c,mistakes.cu,stand-in.cpp,trials.cu}
+clang-format --dry-run --Werror magma-build/emulator/* tests/fixtures/{lazy-driver.c,mistakes.cu,stand-in.cpp,trials.cu} \
+  tests/sizes/* tests/sweep/*
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr \
   --language=c++ --std=c++17 magma-build/emulator/*

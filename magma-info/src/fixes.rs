@@ -394,6 +394,10 @@ pub const FIXES: &[Fix] = &[
         "magma_?heevd_gpu", "magma_?heevdx_gpu", "magma_?heevr_gpu", "magma_?heevx_gpu", "magma_?sygvd",
         "magma_?sygvdx", "magma_?hegvd", "magma_?hegvdx", "magma_?hegvr", "magma_?hegvx",
     ]),
+    fix("potrf-batched-other-triangle", Trigger::Other, &[
+        "magma_?potrf_batched", "magma_?posv_batched", "magma_?potrf_recpanel_batched",
+        "magma_?potrf_rectile_batched",
+    ]),
     fix("wide-offsets-2-9", Trigger::Other, &[
         "magma_?getrs_batched", "magma_?larf_fused_reg_batched", "magma_?larf_fused_reg_medium_batched",
         "magma_?larf_fused_reg_tall_batched", "magma_?larf_fused_sm_batched", "magma_?potrf_batched",

@@ -80,19 +80,31 @@ const MENDS: &[(&str, &str)] = &[
     ("potrf-native-early-info", "dpotrf_native"),
     ("hetrf-pivot-copy", "dsytrf"),
     ("inner-queue-order", "dsposv_gpu"),
+    ("potrf-batched-other-triangle", "dpotrf_batched"),
     ("wide-offsets-2-9", "magmablas_dgemm"),
 ];
 
-/// The programs that are slow when they call every routine, and what they call besides those above.
-const SLOW: [&str; 3] = ["grid-many-columns", "lu-tiny-pivot", "workspace-size-large"];
-const SLOW_ROUTINES: &str =
-    "dgeam,dlag2s,slag2d,dgetf2_gpu,dgetrf_native,dgetrf_nopiv_batched,dgesv_batched,dgbtrf_batched,dgbsv_batched";
+/// What the programs call besides those above, with `-DEVERY_ROUTINE`.
+const SLOW_ROUTINES: &str = "\
+    dgbsv_batched,dgbsv_native,dgbtrf_batched,dgbtrf_native,dgbtrs_batched,dgeadd2,dgeam,dgegqr_gpu,dgels3_gpu,\
+    dgemm_batched_smallsq,dgemm_vbatched,dgemv_batched,dgemv_batched_strided,dgemv_vbatched,dgeqlf,dgeqrf_batched,\
+    dgesv_batched,dgetf2_gpu,dgetrf_m,dgetrf_native,dgetrf_nopiv_batched,dgglse,dlacpy_batched,dlag2s,\
+    dlaset_batched,dpotrf_vbatched,dsgesv_gpu,dsgesv_iteref_gpu,dshposv_gpu,dsyevd_gpu,dsyevdx_gpu,dsygvdx_2stage,\
+    dsymm_vbatched,dsymv_batched,dsymv_mgpu,dsymv_mgpu_sync,dsymv_vbatched,dsyr2k_batched,dsyrk_small_reduce,\
+    dsyrk_vbatched,dsytrf,dsytrf_gpu,dsytrf_nopiv_gpu,dtranspose_batched,dtrmm_batched,dtrmm_vbatched,\
+    dtrsm_batched,dtrsm_inv_batched,dtrsm_inv_vbatched,dtrsm_vbatched,dtrsv_batched,magma_copyvector_internal,\
+    magmablas_dgemm,magmablas_dgemm_batched,magmablas_dtrmm,magmablas_dtrsm,magmablas_dtrsv,\
+    magmablas_zherk_batched,slag2d,zgesv_batched_small,zher2k_batched,zher2k_mgpu2,zherk_vbatched,zsyr2k_vbatched,\
+    zsyrk_batched";
 
 /// What variants.c calls.
 const VARIANTS: &str = "zgetrs_batched,zgetrs_nopiv_batched,magmablas_ztrsv,ztrsv_batched,ztrsv_outofplace,zhetrs_gpu,\
     magmablas_zgemm,magmablas_zgemm_batched,magmablas_zgemv,zgemv_batched,zgemv_conj,zherk_small_reduce,magmablas_zhemv,\
     magmablas_zsymv,zhemv_batched,zhemm_batched,magmablas_zherk,magmablas_zsyrk,magmablas_zherk_batched,zsyrk_batched,\
     zpotrf_vbatched,zpotf2_batched";
+
+/// Only MAGMA's header for HIP has this bug.
+const OF_HIP: &str = "hip-complex-division";
 
 const HOST_ONLY: &str = "magma_wtime";
 
@@ -155,9 +167,25 @@ fn each_program_goes_wrong_on_stock_magma_and_right_by_default() {
     let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &all_routines(), without));
     assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate", "rocm-7"]);
     assert_eq!(applied(&sandbox, &prefixes[1])[3..], names());
-    for name in names() {
+    for name in names().into_iter().filter(|name| *name != OF_HIP) {
         assert_mended(&sandbox, &prefixes, name, "");
     }
+}
+
+#[test]
+fn complex_division_goes_wrong_with_the_stock_header_for_hip() {
+    let sandbox = Sandbox::shared();
+    sandbox.write("main.c", text(&format!("tests/faults/{OF_HIP}.c")));
+    sandbox.write("common.h", text("tests/faults/common.h"));
+    let [stock, patched] = [format!("--without-patch {OF_HIP}"), String::new()].map(|flags| {
+        let package = sandbox.build(&format!("{} --routines {HOST_ONLY} {flags}", Platform::Rocm.flags()));
+        let script = "gcc -w main.c -o program $(pkg-config --define-variable=toolkit=/usr --cflags --libs magma) -lm
+            LD_LIBRARY_PATH=magma/lib ./program";
+        sandbox.unpack(&package, "magma");
+        Platform::Rocm.shell(&sandbox, script).env("PKG_CONFIG_PATH", "magma/lib/pkgconfig").run()
+    });
+    assert!(stock.code != Some(0) && stock.stdout.contains("WRONG"), "{stock:?}");
+    assert_eq!(patched.code, Some(0), "{patched:?}");
 }
 
 #[test]
@@ -165,7 +193,8 @@ fn each_program_goes_wrong_on_stock_magma_and_right_by_default() {
 fn the_slow_programs_go_wrong_on_stock_magma_and_right_by_default() {
     let (sandbox, routines) = (Sandbox::shared(), format!("{},{SLOW_ROUTINES}", all_routines()));
     let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &routines, without));
-    for program in SLOW {
+    let has_more = |name: &&str| text(&format!("tests/faults/{name}.c")).contains("EVERY_ROUTINE");
+    for program in names().into_iter().filter(has_more).chain(["workspace-size-large"]) {
         assert_mended(&sandbox, &prefixes, program, "-DEVERY_ROUTINE");
     }
 }
@@ -242,7 +271,7 @@ fn a_patch_is_left_out_by_any_spelling_of_its_name_and_a_wrong_name_is_refused()
 #[ignore = "builds a package for each patch"]
 fn leaving_out_one_patch_brings_back_its_fault_and_no_other() {
     let sandbox = Sandbox::shared();
-    for name in names() {
+    for name in names().into_iter().filter(|name| *name != OF_HIP) {
         let prefix = package(&sandbox, &all_routines(), &[name]);
         let wrong: Vec<_> = names().into_iter().filter(|each| run(&sandbox, &prefix, each).code != Some(0)).collect();
         assert_eq!(wrong, [name]);

@@ -89,6 +89,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "potrf-native-early-info",
     "hetrf-pivot-copy",
     "inner-queue-order",
+    "potrf-batched-other-triangle",
     "wide-offsets-2-9",
     "batched-lu-block-16",
     "no-exceptions"
