@@ -105,6 +105,9 @@ __attribute__((noinline)) void check_fully(uintptr_t address, size_t bytes, size
     // Like reads, atomic operations race only with plain writes.
     const Access noted = is_atomic ? Access::read : access;
     if (known.range.holds(address, bytes)) return mark(*known.line, address % line_bytes, bytes, noted);
+    // Newer compilers report the copying of a struct that is an argument of the kernel.
+    const uintptr_t arguments = reinterpret_cast<uintptr_t>(grid.task->closure);
+    if (Range{arguments, arguments + grid.task->closure_bytes}.holds(address, bytes)) return;
     const bool is_shared = address - reinterpret_cast<uintptr_t>(block->shared) < shared_space_bytes;
     const Allocation found = is_shared ? Allocation{} : allocation_at(address);
     if (!is_shared && found.number == 0 && access == Access::read)

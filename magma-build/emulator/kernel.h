@@ -46,7 +46,7 @@ struct Task {
     Launch launch;
     void (*thread)(void*);
     void* closure;
-    size_t most_resident_blocks, static_shared_limit;
+    size_t closure_bytes, most_resident_blocks, static_shared_limit;
     bool is_reversed;
 };
 

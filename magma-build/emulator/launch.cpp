@@ -69,7 +69,7 @@ cudaError_t queue_or_refuse(const Launch& launch, void (*thread)(void*), const v
     const size_t room = (kernel.has_opted_in ? gpu().opt_in_shared_limit : gpu().shared_limit) - dynamic;
 
     std::vector<char> arguments(static_cast<const char*>(closure), static_cast<const char*>(closure) + closure_bytes);
-    Task task = {launch, thread, arguments.data(), 1, std::min(room, gpu().shared_limit), is_reversed};
+    Task task = {launch, thread, arguments.data(), closure_bytes, 1, std::min(room, gpu().shared_limit), is_reversed};
     if (!kernel.is_probed) {
         const Resources* const real = real_resources(launch.kernel);
         kernel.resources = real ? *real : Resources{0, int(probe(task)), 0};
