@@ -408,6 +408,11 @@ pub const FIXES: &[Fix] = &[
         "magmablas_?trsv_batched", "magmablas_?trsv_outofplace", "magmablas_?trsv_outofplace_batched",
         "magmablas_?trsv_work_batched",
     ]),
+    fix("gesvd-nan", Trigger::Other, &["magma_?gesvd"]),
+    fix("heevx-huge-matrix", Trigger::Other, &[
+        "magma_?heevx", "magma_?heevx_gpu", "magma_?heevr", "magma_?heevr_gpu",
+    ]),
+    fix("hegst-m-queues", Trigger::Other, &["magma_?hegst_m", "magma_?sygst_m"]),
 ];
 
 impl Fix {

@@ -82,6 +82,9 @@ const MENDS: &[(&str, &str)] = &[
     ("inner-queue-order", "dsposv_gpu"),
     ("potrf-batched-other-triangle", "dpotrf_batched"),
     ("wide-offsets-2-9", "magmablas_dgemm"),
+    ("gesvd-nan", "dgesvd"),
+    ("heevx-huge-matrix", "cheevx"),
+    ("hegst-m-queues", "dsygst_m"),
 ];
 
 /// What the programs call besides those above, with `-DEVERY_ROUTINE`.
@@ -105,6 +108,9 @@ const VARIANTS: &str = "zgetrs_batched,zgetrs_nopiv_batched,magmablas_ztrsv,ztrs
 
 /// Only MAGMA's header for HIP has this bug.
 const OF_HIP: &str = "hip-complex-division";
+
+/// The fixes for a missing synchronisation between queues.
+const OF_ORDER: [&str; 4] = ["hegst-m-queues", "hetrf-pivot-copy", "inner-queue-order", "potrf-native-early-info"];
 
 const HOST_ONLY: &str = "magma_wtime";
 
@@ -137,7 +143,11 @@ fn run_with(sandbox: &Sandbox, prefix: &Path, program: &str, options: &str) -> R
     let file = tools::repository().join(format!("tests/faults/{program}.c"));
     let compile = Platform::Cuda.shell(sandbox, compile).env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"));
     compile.env("file", file).env("options", options).ok();
-    sandbox.shell("ulimit -c 0; exec ./program").run()
+    // Without these fixes, the emulator would stop other programs too for a missing synchronisation.
+    let is_about_order = OF_ORDER.contains(&program);
+    let hides_order =
+        !is_about_order && OF_ORDER.iter().any(|name| !applied(sandbox, prefix).contains(&name.to_string()));
+    sandbox.shell("ulimit -c 0; exec ./program").env("CUDA_LAUNCH_BLOCKING", u8::from(hides_order).to_string()).run()
 }
 
 /// On stock MAGMA a program may end by a signal, which proves something only if it got as far as its call.
@@ -165,8 +175,8 @@ fn changes(name: &str) -> Vec<String> {
 fn each_program_goes_wrong_on_stock_magma_and_right_by_default() {
     let sandbox = Sandbox::shared();
     let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &all_routines(), without));
-    assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate", "rocm-7"]);
-    assert_eq!(applied(&sandbox, &prefixes[1])[3..], names());
+    assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate", "rocm-7", "tester-null-workspace"]);
+    assert_eq!(applied(&sandbox, &prefixes[1])[4..], names());
     for name in names().into_iter().filter(|name| *name != OF_HIP) {
         assert_mended(&sandbox, &prefixes, name, "");
     }
@@ -232,7 +242,7 @@ fn a_patch_that_shares_a_file_can_be_left_out_alone() {
     assert!(sharing.contains(&"trsv-stride"), "{sharing:?}");
     for name in sharing {
         let others: Vec<_> = names().into_iter().filter(|other| *other != name).collect();
-        assert_eq!(applied(&sandbox, &package(&sandbox, HOST_ONLY, &[name]))[3..], others);
+        assert_eq!(applied(&sandbox, &package(&sandbox, HOST_ONLY, &[name]))[4..], others);
     }
 }
 

@@ -19,6 +19,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "c-headers",
     "cuda-13-clock-rate",
     "rocm-7",
+    "tester-null-workspace",
     "getrs-batched-transpose",
     "batched-solve-long-vector",
     "potrf-batched-upper",
@@ -91,6 +92,9 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "inner-queue-order",
     "potrf-batched-other-triangle",
     "wide-offsets-2-9",
+    "gesvd-nan",
+    "heevx-huge-matrix",
+    "hegst-m-queues",
     "batched-lu-block-16",
     "no-exceptions"
 );
@@ -210,7 +214,10 @@ mod tests {
         let names = fixes.iter().map(|patch| patch.name.trim_end_matches(".patch"));
         assert!(names.eq(FIXES.iter().map(|fix| fix.name)));
         let others: Vec<_> = others.iter().map(|patch| &patch.name).collect();
-        assert_eq!(others, ["c-headers.patch", "cuda-13-clock-rate.patch", "rocm-7.patch"]);
+        assert_eq!(
+            others,
+            ["c-headers.patch", "cuda-13-clock-rate.patch", "rocm-7.patch", "tester-null-workspace.patch"]
+        );
     }
 
     #[test]
