@@ -413,6 +413,7 @@ pub const FIXES: &[Fix] = &[
         "magma_?heevx", "magma_?heevx_gpu", "magma_?heevr", "magma_?heevr_gpu",
     ]),
     fix("hegst-m-queues", Trigger::Other, &["magma_?hegst_m", "magma_?sygst_m"]),
+    fix("geqp3-dependent-columns", Trigger::Other, &["magma_?geqp3", "magma_?laqps"]),
 ];
 
 impl Fix {

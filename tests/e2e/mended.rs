@@ -85,6 +85,7 @@ const MENDS: &[(&str, &str)] = &[
     ("gesvd-nan", "dgesvd"),
     ("heevx-huge-matrix", "cheevx"),
     ("hegst-m-queues", "dsygst_m"),
+    ("geqp3-dependent-columns", "dgeqp3"),
 ];
 
 /// What the programs call besides those above, with `-DEVERY_ROUTINE`.

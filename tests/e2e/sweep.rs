@@ -29,7 +29,9 @@ fn compile(sandbox: &Sandbox, prefix: &Path) {
 
 fn sweep<'a>(sandbox: &Sandbox, prefix: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Run {
     let seed = std::env::var("MAGMA_BUILD_TEST_SEED").unwrap_or_else(|_| "11".to_owned());
-    let program = sandbox.command(sandbox.path("sweep")).env("LD_LIBRARY_PATH", prefix.join("lib"));
+    // With Debian's OpenBLAS 0.3.21, LAPACK's own spotri loses a NaN.
+    let libraries = std::env::join_paths([prefix.join("lib"), tools::installed("openblas/lib")]).unwrap();
+    let program = sandbox.command(sandbox.path("sweep")).env("LD_LIBRARY_PATH", libraries);
     let program = program.env("MAGMA_BUILD_TEST_SEED", seed).env("OPENBLAS_NUM_THREADS", "1");
     arguments.into_iter().fold(program, |program, argument| program.arg(argument)).run()
 }

@@ -95,6 +95,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "gesvd-nan",
     "heevx-huge-matrix",
     "hegst-m-queues",
+    "geqp3-dependent-columns",
     "batched-lu-block-16",
     "no-exceptions"
 );
