@@ -1,8 +1,8 @@
 #if defined(__cplusplus) || defined(__STDC_VERSION__)
-/* Is called when the GPU refuses a kernel of a routine that returns no status, on the thread that launched it.
-   `code` is the cudaError_t or hipError_t, and the strings last until the handler returns. If it does return, the
-   routine goes on, and its results are invalid. */
-typedef void (*magma_build_error_handler_t)(const char* kernel, int code, const char* message);
+/* Is called when a routine that returns no status could not do its work, on the thread that called the routine.
+   `name` is the kernel that was refused or the function that failed, and `code` is its error. The strings last until
+   the handler returns. The routine's results are invalid. */
+typedef void (*magma_build_error_handler_t)(const char* name, int code, const char* message);
 
 /* Sets the handler for all threads, and returns the previous one. A null pointer stands for the default, which prints
    the message and calls abort(). */
