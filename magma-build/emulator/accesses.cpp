@@ -20,6 +20,7 @@ struct Range {
     bool holds(uintptr_t address, size_t bytes) const { return address >= first && address + bytes <= end; }
 };
 
+constexpr size_t stretch_bytes = 4 << 20;
 constexpr size_t range_count = 4096;
 Range allowed[range_count];
 // The same for lines whose accesses go into the kernel's footprint.
@@ -30,6 +31,9 @@ struct {
 bool is_used[range_count];
 unsigned short used[range_count];
 size_t used_count;
+// A kernel that strides through a large matrix meets a new line at each access. These longer ranges serve it.
+Range recent[4];
+size_t recent_count;
 
 size_t slot_of(uintptr_t address) { return address / line_bytes % range_count; }
 
@@ -101,6 +105,8 @@ __attribute__((noinline)) void check_fully(uintptr_t address, size_t bytes, size
                                            bool is_atomic = false) {
     if (!is_in_kernel || bytes == 0 || address - stack_bottom < stack_bytes) return;
     if (address % alignment != 0) report(access, bytes, text("at an address that is not a multiple of %zu", alignment));
+    for (const Range& each : recent)
+        if (each.holds(address, bytes)) return remember(address, each, nullptr);
     const auto& known = recorded[slot_of(address)];
     // Like reads, atomic operations race only with plain writes.
     const Access noted = is_atomic ? Access::read : access;
@@ -117,10 +123,14 @@ __attribute__((noinline)) void check_fully(uintptr_t address, size_t bytes, size
     if (is_probing) end_probe(0);
     if (is_shared) return check_shared(address, bytes, access, is_atomic);
     if (!found.holds(address, bytes)) report(access, bytes, describe(address, bytes));
-    open_device_memory({reinterpret_cast<const void*>(address), bytes, 1, bytes});
+    const uintptr_t start = address - address % stretch_bytes;
+    const Range range = {std::max(found.start, start),
+                         std::min(found.start + found.bytes, std::max(start + stretch_bytes, address + bytes))};
+    open_device_memory({reinterpret_cast<const void*>(range.first), range.end - range.first, 1, 0});
     Line* const line = footprint_line(address);
     if (line) add_to_footprint(address, bytes, noted);
-    remember(address, {found.start, found.start + found.bytes}, line);
+    if (!line) recent[recent_count++ % std::size(recent)] = range;
+    remember(address, range, line);
 }
 
 inline void check(const volatile void* pointer, size_t bytes, size_t alignment, Access access) {
@@ -132,6 +142,7 @@ inline void check(const volatile void* pointer, size_t bytes, size_t alignment, 
 }  // namespace
 
 void emulator::forget_checked_ranges() {
+    std::fill(std::begin(recent), std::end(recent), Range{});
     for (; used_count > 0; used_count--) {
         const size_t slot = used[used_count - 1];
         allowed[slot] = recorded[slot].range = {};

@@ -1,6 +1,7 @@
 //! Sources that hold only templates, as a git checkout does. Debian's archive without its copies stands in for one.
 
-use magma_build_tests::{Platform, Sandbox, sources};
+use magma_build_tests::sources::{self, TRIMMED};
+use magma_build_tests::{Platform, Sandbox};
 
 const CUDA: &str = "--arch sm_90 --toolkit 13.0";
 const GIT: &str = "git -c user.name=test -c user.email=test@example.invalid";
@@ -24,7 +25,8 @@ fn url(sandbox: &Sandbox) -> String {
     format!("git+file://{}", sandbox.path("magma").display())
 }
 
-const DENSE: &str = "--exclude='*/sparse*/[bcst]*' --exclude='*/testing' --exclude='*/results' --exclude='*/docs'";
+const DENSE: &str =
+    "--exclude='*/sparse*/[bcst]*' --exclude='*/testing/[lm]*' --exclude='*/results' --exclude='*/docs'";
 /// What every package needs, and `dlacpy`.
 const LEAST: &str = "--wildcards '*/include/magma_types.h' '*/interface_cuda/*' '*/control/*' \
     '*/magmablas/'{zlacpy.cu,Makefile.src}";
@@ -52,7 +54,9 @@ fn a_tag_a_branch_and_a_commit_each_give_their_own_version() {
     let set_version = |micro: u32| {
         commit(&sandbox, &format!("sed -i 's/VERSION_MICRO .*/VERSION_MICRO {micro}/' include/magma_types.h"))
     };
-    let plan = |source: &str| sandbox.magma_build(&format!("plan --json {CUDA} --routines dlacpy --source {source}"));
+    let plan = |source: &str| {
+        sandbox.magma_build(&format!("plan --json {CUDA} {TRIMMED} --routines dlacpy --source {source}"))
+    };
     let at = |revision: &str| plan(&format!("{}#{revision}", url(&sandbox)));
     let package = |run: magma_build_tests::Cmd| run.ok().json()[0]["package"].as_str().unwrap().to_owned();
     let named = |micro: u32| format!("magma-cuda130-dlacpy-2.9.{micro}-1.tar.bz2");
@@ -84,7 +88,9 @@ fn plan_and_routines_know_what_only_this_tree_has() {
     let template = "// @precisions normal z -> d\nextern \"C\" void\nmagma_zmine()\n{\n    magmablas_zlacpy();\n}\n";
     sandbox.write("magma/magmablas/zmine.cpp", template);
     sandbox.shell("echo 'libmagma_src += magmablas/zmine.cpp' >>magma/magmablas/Makefile.src").ok();
-    let plan = |routine: &str| sandbox.magma_build(&format!("plan --json {CUDA} --source magma --routines {routine}"));
+    let plan = |routine: &str| {
+        sandbox.magma_build(&format!("plan --json {CUDA} {TRIMMED} --source magma --routines {routine}"))
+    };
     let files = |routine: &str| plan(routine).ok().json()[0]["estimate"]["files"].as_u64().unwrap();
 
     let in_release = sandbox.magma_build("routines --json dlacpy").ok().json()[0]["files"].as_u64().unwrap();

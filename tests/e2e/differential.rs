@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use magma_build_tests::sources::TRIMMED;
 use magma_build_tests::{Sandbox, tools};
 
 /// What can be edited, and how many states each has.
@@ -67,7 +68,7 @@ fn enter(sandbox: &Sandbox, state: State) -> String {
     let device_flags =
         folders.iter().cloned().chain([format!("-DFLAG={}", flag / 2)]).map(|flag| format!(" --device-flag={flag}"));
     format!(
-        "build --force --toolkit 13.0 --source magma --format zst --arch {} {} {}",
+        "build --force --toolkit 13.0 --source magma {TRIMMED} --format zst --arch {} {} {}",
         ["90", "80", "80,90"][archs as usize],
         if patch == 0 { "" } else { "--patch my.patch" },
         host_flags.chain(device_flags).collect::<String>()

@@ -54,7 +54,7 @@ fn small_tree() -> Sandbox {
 /// Plans a build of the folder `magma`, which is `stock` after `edits`.
 fn plan(sandbox: &Sandbox, edits: &str, flags: &str) -> magma_build_tests::Cmd {
     sandbox.shell(&format!("rm -rf magma cache/trees-v2; cp -r stock magma; cd magma; {edits}")).ok();
-    sandbox.magma_build(&format!("plan --source magma --routines dlaset {flags}"))
+    sandbox.magma_build(&format!("plan --source magma --routines dlaset {} {flags}", sources::TRIMMED))
 }
 
 const CUDA: &str = "--arch sm_90 --toolkit 13.0";

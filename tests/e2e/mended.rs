@@ -169,7 +169,8 @@ fn applied(sandbox: &Sandbox, prefix: &Path) -> Vec<String> {
 /// The files of MAGMA 2.9.0 that a patch changes.
 fn changes(name: &str) -> Vec<String> {
     let patch = text(&format!("patches/{name}.patch"));
-    patch.lines().filter_map(|line| line.strip_prefix("--- a/")).map(str::to_owned).collect()
+    let changed = patch.lines().zip(patch.lines().skip(1)).filter(|(before, _)| *before != "--- /dev/null");
+    changed.filter_map(|(_, line)| line.strip_prefix("+++ b/")).map(str::to_owned).collect()
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn failures_with(sandbox: &Sandbox, (file, line, old, new, routines): Fault) -> 
         lines[line - 1] = lines[line - 1].replacen(old, new, 1);
         lines.concat()
     });
-    failures(sandbox, routines, "--patch fault.patch")
+    // These two fixes change lines all over the kernel files.
+    failures(sandbox, routines, "--patch fault.patch --without-patch wide-offsets,wide-offsets-2-9")
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn failures(run: Cmd) -> Vec<String> {
     failed.map(|case| case["reason"].as_str().unwrap().to_owned()).collect()
 }
 
-/// The flag itself is refused, so the package is made as a wrapper or an older release would have made it.
+/// `--gpu-max-threads-per-block` itself is refused, so the kernels get the attribute that it stands for.
 #[test]
 fn a_kernel_that_hipcc_compiled_for_fewer_threads_is_refused() {
     let sandbox = Sandbox::shared();
@@ -40,7 +40,9 @@ fn a_kernel_that_hipcc_compiled_for_fewer_threads_is_refused() {
     let emulated = sandbox.build(&format!("{} {TINY}", platform.emulated()));
     let sound = sandbox.build(&platform.tiny());
     sandbox.patch("narrow.patch", "magmablas_hip/dlacpy.hip.cpp", |text| {
-        text.replace("__global__", "__global__ __attribute__((amdgpu_flat_work_group_size(1, 32)))")
+        let narrow =
+            "#undef __global__\n#define __global__ __attribute__((global, amdgpu_flat_work_group_size(1, 32)))";
+        text.replacen("#define BLK_X", &format!("{narrow}\n#define BLK_X"), 1)
     });
     let narrow = sandbox.build(&format!("{} --patch narrow.patch --out narrow", platform.tiny()));
     let run = |real: &Path| smoke(&sandbox, platform, &emulated).arg("--limits-from").arg(real);

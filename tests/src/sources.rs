@@ -16,3 +16,6 @@ pub fn delete_copies(sandbox: &Sandbox, folder: &str) {
     let script = "cd $0; rm -rf *_hip CMake.src.* Makefile.gen.*; grep -rlZ '@generated from' . | xargs -0 rm";
     sandbox.shell(script).arg(folder).ok();
 }
+
+/// A tree with only a few of MAGMA's files cannot take these fixes of `dlacpy` and `dlaset`, which change many others too.
+pub const TRIMMED: &str = "--without-patch grid-many-columns,grid-last-part,wide-offsets";
