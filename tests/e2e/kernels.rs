@@ -1,6 +1,6 @@
 //! The shortcuts change no instruction: kernels are compared with those of one plain compiler run.
 
-use magma_build_tests::{Platform, Sandbox, TINY, kernels, tools};
+use magma_build_tests::{Platform, Sandbox, TINY, kernels, sources, tools};
 
 fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
     let sandbox = Sandbox::shared();
@@ -14,7 +14,8 @@ fn machine_code_is_that_of_the_plain_compiler(platform: Platform) {
             "hipcc -std=c++14 -fPIC $(printf -- '--offload-arch=%s ' $archs) magmablas_hip/dlacpy.hip.cpp",
         ),
     };
-    let package = sandbox.build(&format!("{} --arch '{archs}' {TINY} --static", platform.toolkit()));
+    let package =
+        sandbox.build(&format!("{} --arch '{archs}' {TINY} --static {}", platform.toolkit(), sources::without_fixes()));
     let ours = kernels::read(&sandbox, platform, &sandbox.unpack(&package, "p").join("lib/libmagma.a"));
     sandbox
         .command("tar")
@@ -49,7 +50,8 @@ fn a_kernel_with_launch_bounds_is_compiled_for_its_own_multiprocessor() {
     let added = "\n#define PRECISION_d\n#include \"trsm_template_kernel_batched.cuh\"\n\
         void* magma_bounded = (void*) trsm_template_batched_lNL_kernel<double, 2, 32>;\n";
     sandbox.patch("bounded.patch", "magmablas/dlacpy.cu", |text| format!("{text}{added}"));
-    let package = sandbox.build(&format!("--toolkit 13.0 --arch sm_86 {TINY} --patch bounded.patch"));
+    let package = sandbox
+        .build(&format!("--toolkit 13.0 --arch sm_86 {TINY} --patch bounded.patch {}", sources::without_fixes()));
     let ours = kernels::read(&sandbox, Platform::Cuda, &sandbox.unpack(&package, "p").join("lib/libmagma.a"));
     sandbox.command("tar").arg("-xf").arg(tools::source_archive()).words("--wildcards '*/control/*.h' '*.cuh'").ok();
     let plain = |front_end: &str| {

@@ -19,3 +19,11 @@ pub fn delete_copies(sandbox: &Sandbox, folder: &str) {
 
 /// A tree with only a few of MAGMA's files cannot take these fixes of `dlacpy` and `dlaset`, which change many others too.
 pub const TRIMMED: &str = "--without-patch grid-many-columns,grid-last-part,wide-offsets";
+
+/// The flags that leave out every fix, so that the kernels are those of the release's own files.
+pub fn without_fixes() -> String {
+    let is_needed = |name: &str| ["c-headers", "cuda-13-clock-rate", "rocm-7"].contains(&name);
+    let patches = std::fs::read_dir(tools::repository().join("patches")).unwrap();
+    let names = patches.map(|entry| entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
+    names.filter(|name| !is_needed(name)).map(|name| format!(" --without-patch {name}")).collect()
+}

@@ -18,6 +18,11 @@ use crate::support::text;
 use crate::toolchain::{PLACEHOLDER, Toolchain};
 use crate::{Error, ErrorKind, Result};
 
+/// One more word for the shell. sccache gives nvcc the source's real path, which `__FILE__` would put in the library.
+/// nvcc splits the value at commas and hands it to a shell again, so those and quotes are escaped.
+const HIDE_REAL_PATH: &str =
+    r#" "-Xcompiler='-fmacro-prefix-map=$(cd src && pwd -P | sed "s/'/'\\\\''/g; s/,/\\\\,/g")=src'""#;
+
 fn virtual_arch(arch: CudaArch) -> CudaArch {
     CudaArch { ptx: true, ..arch }
 }
@@ -163,11 +168,11 @@ impl KernelFile<'_> {
                     &format!("{kept}/{}.d", side.name),
                 )
             };
-            let commands = match toolchain.target.launcher {
-                Some(_) => [command].into_iter().chain(sides.iter().map(list)).collect(),
-                None => vec![words![..command, "--keep", "--keep-dir", kept, "-Xcompiler=-MD"]],
+            let Some(launcher) = &toolchain.target.launcher else {
+                return Script::quote(&words![..command, "--keep", "--keep-dir", kept, "-Xcompiler=-MD"]);
             };
-            text::join(commands.iter().map(|command| Script::quote(command)), " && ")
+            let first = Script::quote(&command) + if launcher.ends_with("sccache") { HIDE_REAL_PATH } else { "" };
+            text::join([first].into_iter().chain(sides.iter().map(|side| Script::quote(&list(side)))), " && ")
         };
         let [kept_word, depfile_word] = [&kept, &depfile].map(|path| Script::quote(&[path]));
         // The headers that are left out were chosen before the compiler said which others the file includes. If it

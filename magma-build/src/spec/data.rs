@@ -7,17 +7,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::platform::Platform;
-use crate::spec::{Arch, Backend, Version};
+use crate::spec::{Backend, Version};
 
 pub(crate) static MAGMA: LazyLock<Magma> = LazyLock::new(|| parse(include_str!("../../data/magma.toml")));
 pub(crate) static GPUS: LazyLock<Gpus> = LazyLock::new(|| parse(include_str!("../../data/gpus.toml")));
-pub(crate) static EMULATED_GPUS: LazyLock<EmulatedGpus> =
-    LazyLock::new(|| parse(include_str!("../../data/emulated-gpus.toml")));
 pub(crate) static WHEELS: LazyLock<BTreeMap<Platform, Wheels>> =
     LazyLock::new(|| parse(include_str!("../../data/wheels.toml")));
 pub(crate) static ROUTINES: LazyLock<Routines> = LazyLock::new(|| parse(include_str!("../../data/routines.toml")));
 
-fn parse<T: DeserializeOwned>(text: &str) -> T {
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).expect("the embedded data files are valid")
 }
 
@@ -47,24 +45,6 @@ pub(crate) struct Conflict {
     pub works: Version,
     /// The built-in patch with which the two go together after all.
     pub unless_patch: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct EmulatedGpus {
-    pub gpus: Vec<EmulatedGpu>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct EmulatedGpu {
-    pub name: String,
-    pub arch: Arch,
-    pub capability: [u32; 2],
-    pub lanes: u32,
-    pub multiprocessors: u32,
-    pub threads: u32,
-    pub blocks: u32,
-    pub shared: [u64; 3],
-    pub gibibytes: u64,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ mod arch_list;
 mod backend;
 mod config;
 pub(crate) mod data;
+pub(crate) mod emulated;
 mod environment;
 pub(crate) mod generic;
 mod name;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::platform::binary::{KernelResources, Symbols, kernel_resources};
-use crate::spec::data::{EMULATED_GPUS, EmulatedGpu};
+use crate::spec::emulated::{EMULATED_GPUS, EmulatedGpu};
 use crate::support::{files, text};
 use crate::{Arch, Backend, Error, Package, Result};
 

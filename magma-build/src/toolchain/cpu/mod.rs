@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::vendor::{Facts, Installation, ToolQuery, Vendor};
 use super::{cuda, hip};
 use crate::Result;
-use crate::spec::data::EMULATED_GPUS;
+use crate::spec::emulated::EMULATED_GPUS;
 use crate::spec::{Arch, Backend, Target, Version};
 use crate::support::runner::Runner;
 use crate::support::shell::words;

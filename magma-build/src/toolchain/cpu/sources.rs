@@ -1,7 +1,7 @@
 //! The emulator's C++ files, as a build folder holds them.
 
 use crate::spec::Backend;
-use crate::spec::data::{EMULATED_GPUS, EmulatedGpu};
+use crate::spec::emulated::{EMULATED_GPUS, EmulatedGpu};
 
 macro_rules! emulator {
     ($($name:literal),*) => { &[$((concat!("emulator/", $name), include_str!(concat!("../../../emulator/", $name)))),*] };
