@@ -23,6 +23,7 @@
 #include "runtime.h"
 
 #ifdef __HIP_PLATFORM_AMD__
+#undef __HIP_ARCH_HAS_GLOBAL_INT64_ATOMICS__
 #define __HIP_ARCH_HAS_GLOBAL_INT64_ATOMICS__ 1
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_SYMBOL(variable) variable
