@@ -39,7 +39,7 @@ mod publish;
 mod ops;
 
 #[doc(hidden)]
-pub use compile::index::symbol_index;
+pub use compile::symbol_index::symbol_index;
 pub use estimate::cold_build::Estimate;
 pub use magma_info::BuildInfo;
 pub use ops::builder::Builder;

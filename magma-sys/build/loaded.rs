@@ -28,7 +28,7 @@ fn function(line: &str) -> Option<String> {
     let arguments: Vec<_> = signature.split(", ").filter_map(|parameter| Some(parameter.split_once(": ")?.0)).collect();
     Some(format!(
         "#[inline] pub unsafe extern \"C\" fn {name}({signature} {{
-            static FOUND: crate::loader::Function = crate::loader::Function::new(\"{name}\");
+            static FOUND: crate::loader::Function = crate::loader::Function::new(\"\\0{name}\\0\");
             unsafe {{ FOUND.get::<unsafe extern \"C\" fn({signature}>()({}) }}
         }}\n",
         arguments.join(", ")

@@ -86,6 +86,7 @@ const MENDS: &[(&str, &str)] = &[
     ("heevx-huge-matrix", "cheevx"),
     ("hegst-m-queues", "dsygst_m"),
     ("geqp3-dependent-columns", "dgeqp3"),
+    ("geqr2-batched-generic", "dgeqr2_batched"),
 ];
 
 /// What the programs call besides those above, with `-DEVERY_ROUTINE`.

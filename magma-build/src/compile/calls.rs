@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::index;
 use super::unit::Unit;
+use crate::spec::index;
 use crate::support::text::pattern;
 
 pub(super) const WATCHED: &str = "magma_build_watched_";

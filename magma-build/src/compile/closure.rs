@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::cpu;
-use super::index::{self, INDEX};
 use super::routines::{self, Wanted};
 use super::sources::Sources;
 use super::unit::Unit;
 use crate::Result;
 use crate::platform::binary::Symbols;
+use crate::spec::index::{self, INDEX};
 
 /// `definers`, and the units that the index says they call.
 fn guess<'a>(definers: impl Iterator<Item = &'a Unit>, sources: &'a Sources) -> BTreeMap<&'a str, &'a Unit> {

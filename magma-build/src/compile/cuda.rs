@@ -55,7 +55,7 @@ fn front_ends(archs: &[Arch], shared: &BTreeSet<CudaArch>) -> BTreeMap<CudaArch,
 }
 
 pub(super) fn has_several_archs(toolchain: &Toolchain) -> bool {
-    front_ends(toolchain.target.archs(), &BTreeSet::new()).len() > 1
+    front_ends(toolchain.target.compiled_archs(), &BTreeSet::new()).len() > 1
 }
 
 /// Only nvcc knows which of its stages any other flag belongs to.
@@ -109,19 +109,18 @@ impl Side {
 
 /// All that the target's kernel files are preprocessed for.
 pub(super) fn sides(toolchain: &Toolchain) -> Vec<Side> {
-    let runs = front_ends(toolchain.target.archs(), &BTreeSet::new());
+    let runs = front_ends(toolchain.target.compiled_archs(), &BTreeSet::new());
     runs.keys().copied().map(Side::device).chain(runs.keys().next().copied().map(Side::host)).collect()
 }
 
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
-    let file =
-        KernelFile { toolchain, unit, runs: front_ends(toolchain.target.archs(), &unit.shortcuts.shared_front_end) };
+    let file = |archs| KernelFile { toolchain, unit, runs: front_ends(archs, &unit.shortcuts.shared_front_end) };
     // ccache takes nothing but a whole `nvcc -c`.
     let ccache = toolchain.target.launcher.as_ref().is_some_and(|path| path.rsplit('/').next() == Some("ccache"));
     if has_only_preprocessor_flags(toolchain) && !ccache && !unit.shortcuts.needs_one_run {
-        file.in_steps()
+        file(toolchain.target.compiled_archs()).in_steps()
     } else {
-        vec![file.in_one_step()]
+        vec![file(toolchain.target.archs()).in_one_step()]
     }
 }
 
@@ -215,11 +214,20 @@ impl KernelFile<'_> {
         )
     }
 
+    /// With `--per-arch`, a package takes only some of the list.
+    fn is_packed(&self, code: &CudaArch) -> bool {
+        self.toolchain.target.archs().iter().any(|arch| arch.cuda() == Some(*code))
+    }
+
     fn in_steps(&self) -> Vec<Step> {
         let mut steps = Vec::new();
         for (position, (&front_end, code)) in self.runs.iter().enumerate() {
-            steps.extend(if position == 0 { self.host_object_and_ptx(front_end) } else { vec![self.ptx(front_end)] });
-            steps.extend(code.iter().filter(|arch| !arch.ptx).map(|arch| self.machine_code(front_end, *arch)));
+            let code: Vec<_> = code.iter().filter(|arch| self.is_packed(arch)).collect();
+            match position {
+                0 => steps.extend(self.host_object_and_ptx(front_end)),
+                _ => steps.extend((!code.is_empty()).then(|| self.ptx(front_end))),
+            }
+            steps.extend(code.into_iter().filter(|arch| !arch.ptx).map(|arch| self.machine_code(front_end, *arch)));
         }
         steps.push(self.assemble());
         steps
@@ -240,7 +248,11 @@ impl KernelFile<'_> {
         let sides = [Side::device(front_end), Side::host(front_end)];
         let empty = self.objcopy(&words![format!("--update-section=.nv_fatbin={PLACEHOLDER}"), host]);
         if self.toolchain.target.launcher.is_some() {
-            return vec![self.nvcc(StepKind::FrontEnd, "host", &args, &sides, &host, empty), self.ptx(front_end)];
+            let ptx = self.runs[&front_end].iter().any(|arch| self.is_packed(arch)).then(|| self.ptx(front_end));
+            return [self.nvcc(StepKind::FrontEnd, "host", &args, &sides, &host, empty)]
+                .into_iter()
+                .chain(ptx)
+                .collect();
         }
         let after = empty.then_shell(&format!("mv {}.kept/*.ptx {}", Script::quote(&[&host]), Script::quote(&[&ptx])));
         let step = self.nvcc(StepKind::FrontEnd, front_end, &args, &sides, &host, after).making(ptx);

@@ -2,9 +2,9 @@
 
 use magma_info::Fix;
 
-use super::index::Index;
 use super::{routines, tree_index};
 use crate::source::{Omitted, Tree};
+use crate::spec::index::Index;
 use crate::support::event::Events;
 use crate::{Error, ErrorKind, Result, Target};
 
@@ -22,6 +22,11 @@ pub(crate) fn check(tree: &Tree, target: &Target, events: &Events) -> Result<()>
             Some(rival) => format!("changes the same lines as {rival}"),
             None => "does not fit this source".to_owned(),
         };
+        if patch.fixes_fortran() {
+            problems.push(format!("the built-in fix {name} {cause}, and --fortran needs it. {}", patch.reason()));
+            flags.push(format!("--without-patch {name}"));
+            continue;
+        }
         let Some(fix) = patch.fix() else {
             // If it was needed, a compiler will say so.
             events.status(format!("the built-in patch {name} {cause}, so it is left out"));
@@ -58,7 +63,7 @@ mod tests {
     use magma_info::FIXES;
 
     use super::*;
-    use crate::compile::index::INDEX;
+    use crate::spec::index::INDEX;
 
     #[test]
     fn every_routine_in_the_table_exists() {

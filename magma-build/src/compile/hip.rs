@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use super::launches;
 use super::pass::Pass;
 use super::unit::{SharedIr, Unit};
-use crate::spec::data::GPUS;
 use crate::spec::{Arch, Backend, generic};
 use crate::steps::step::{Step, StepKind};
 use crate::support::shell::{Script, words};
@@ -35,12 +34,11 @@ fn ir_file(unit: &Unit, arch: &Arch) -> String {
     unit.output(&format!("{}.ll", file_part(arch)))
 }
 
-/// The groups of two or more of `archs` that the optimiser treats alike. It heeds no mode, such as `xnack`.
+/// The groups of two or more of `archs` that the optimiser treats alike.
 pub(super) fn families(archs: &[Arch]) -> Vec<Vec<&Arch>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (arch, processor) in archs.iter().filter_map(|arch| Some((arch, &arch.amd()?.processor))) {
-        let family = GPUS.hip.families.iter().find(|family| family.contains(processor));
-        groups.entry(family.map_or(processor, |family| &family[0])).or_default().push(arch);
+    for (arch, family) in archs.iter().filter_map(|arch| Some((arch, arch.optimiser_family()?))) {
+        groups.entry(family).or_default().push(arch);
     }
     groups.into_values().filter(|group| group.len() > 1).collect()
 }
@@ -73,7 +71,13 @@ fn host(toolchain: &Toolchain, unit: &Unit) -> Pass {
 
 /// The device side for each architecture, and the host side.
 pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
-    toolchain.target.archs().iter().map(|arch| device(toolchain, unit, arch)).chain([host(toolchain, unit)]).collect()
+    toolchain
+        .target
+        .compiled_archs()
+        .iter()
+        .map(|arch| device(toolchain, unit, arch))
+        .chain([host(toolchain, unit)])
+        .collect()
 }
 
 /// The step that makes an architecture's code in one run of the compiler.
@@ -83,7 +87,7 @@ pub(super) fn plain(toolchain: &Toolchain, unit: &Unit, arch: &Arch) -> Step {
 
 pub(super) fn kernel(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     let mut steps = Vec::new();
-    for arch in toolchain.target.archs() {
+    for arch in toolchain.target.compiled_archs() {
         let Some(shared) = unit.shortcuts.shared_ir.get(arch) else {
             steps.extend(device(toolchain, unit, arch).steps(toolchain, unit));
             continue;
@@ -150,6 +154,7 @@ fn assemble(toolchain: &Toolchain, unit: &Unit) -> Step {
     let script = Script::of(&bundle_all)
         .then_shell(&format!("if {has_kernels}; then {embed}; else {}; fi", Script::quote(&["cp", &host, &object])))
         .then(&["rm", &bundle]);
-    let inputs = archs.iter().map(|arch| code_file(unit, arch)).chain([host]);
+    // With `--per-arch`, the first package of a family compiles for all of it, since only then is the optimiser shared.
+    let inputs = toolchain.target.compiled_archs().iter().map(|arch| code_file(unit, arch)).chain([host]);
     unit.step(StepKind::Bundle, "assemble", script).needing(inputs).making(object)
 }

@@ -143,7 +143,10 @@ impl Part {
         let (file, library) = (format!("lib{}.so", self.name), self.shared_path(toolchain));
         let lapack = match self.lapack_imports().next() {
             Some(_) if recipe.shared => toolchain.lapack.link_flags(),
-            _ => words![..self.lapack_imports().map(|name| format!("-Wl,--ignore-unresolved-symbol={name}"))],
+            _ => {
+                let names = self.lapack_imports().map(|name| toolchain.lapack.renamed(name).unwrap_or(name.clone()));
+                words![..names.map(|name| format!("-Wl,--ignore-unresolved-symbol={name}"))]
+            }
         };
         let beside = dense
             .iter()

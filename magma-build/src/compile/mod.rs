@@ -10,7 +10,6 @@ pub(crate) mod fixes;
 mod fortran;
 mod hip;
 mod hip_back_end;
-pub(crate) mod index;
 pub(crate) mod launches;
 mod licenses;
 mod link;
@@ -19,8 +18,10 @@ mod prelude;
 mod prototypes;
 pub(crate) mod routines;
 mod shortcuts;
+pub(crate) mod slim;
 mod sources;
 mod status;
+pub(crate) mod symbol_index;
 pub(crate) mod tree_index;
 mod unit;
 
@@ -95,11 +96,11 @@ impl<'a> Compilation<'a> {
             let mut closure = Closure::default();
             closure.read(&units, folder)?;
             units = self.complete(&mut closure, &wanted, graph)?;
-            if self.toolchain.fortran.is_some() {
+            let names = wanted.iter().map(|routine| routine.name.clone());
+            let asked: Vec<_> = names.filter(|name| routines::wrapped_by(name).is_some()).collect();
+            if self.toolchain.fortran.is_some() || !asked.is_empty() {
                 let defined = closure.defined_in(&units);
-                let mut wrappers = fortran::wrappers(&defined, &self.sources, folder)?;
-                // A wrapper that was asked for by its own name has brought its whole file.
-                wrappers.retain(|copy| units.iter().all(|unit| index::stem(&unit.source) != index::stem(&copy.source)));
+                let wrappers = fortran::wrappers(&defined, &asked, &self.sources, folder)?;
                 self.compile(&wrappers, graph)?;
                 closure.read(&wrappers, folder)?;
                 let symbols = closure.defined_in(&wrappers).into_iter().chain(defined).collect();
@@ -109,7 +110,9 @@ impl<'a> Compilation<'a> {
         }
         units = own.into_iter().chain(status::wrap(&units, self.toolchain, graph, folder)?).collect();
         if let Some(compiler) = &self.toolchain.fortran {
-            units.insert(0, fortran::modules(compiler, self.toolchain, graph, folder)?);
+            let offsets = [fortran::offsets(folder)?];
+            self.compile(&offsets, graph)?;
+            units.splice(..0, [fortran::modules(compiler, self.toolchain, graph, folder)?].into_iter().chain(offsets));
         }
         graph.remove_precompiled_headers()?;
         let libraries = link::link(&units, self.toolchain, graph, self.ninja.folder())?;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::index::{INDEX, Index};
 use super::launches::SET_HANDLER;
 use crate::spec::data::ROUTINES;
+use crate::spec::index::{INDEX, Index};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -51,8 +51,18 @@ pub(crate) fn indexed_symbols(index: &Index, names: &[String]) -> BTreeSet<Strin
     expand(names).flat_map(of_name).collect()
 }
 
+/// The C function that one of MAGMA's wrappers for Fortran calls, such as `magma_dgesv` for `magmaf_dgesv_`.
+pub(crate) fn wrapped_by(name: &str) -> Option<String> {
+    let (prefix, routine) = name.strip_suffix('_')?.split_once("f_")?;
+    ["magma", "magmablas"].contains(&prefix).then(|| format!("{prefix}_{routine}"))
+}
+
 /// The first reading that names anything: a full symbol, one precision, then all of them.
 pub(crate) fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<String>> {
+    // A wrapper's own file calls all of MAGMA, so a subset gets the routine, and then a copy of the wrapper alone.
+    if let Some(routine) = wrapped_by(name) {
+        return exists(name).then(|| symbols(&routine, exists).unwrap_or_else(|| vec!["magma_init".into()]));
+    }
     let prefixed = |name: &str| PREFIXES.map(|prefix| format!("{prefix}{name}"));
     let readings: [Vec<String>; 4] = [
         name.starts_with("magma").then(|| name.to_owned()).into_iter().collect(),

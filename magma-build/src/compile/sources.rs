@@ -7,9 +7,9 @@ use std::sync::{LazyLock, OnceLock};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-use super::cpu;
-use super::index::{self, INDEX};
 use super::unit::{Shortcuts, Unit};
+use super::{cpu, slim};
+use crate::spec::index::{self, INDEX};
 use crate::steps::ninja::Ninja;
 use crate::steps::step::display;
 use crate::support::files;
@@ -42,7 +42,8 @@ impl Sources {
             let (is_sparse, file) =
                 line.split_once(' ').map(|(library, file)| (library == "libsparse", file)).unwrap_or_default();
             if !is_sparse || toolchain.target.recipe.sparse {
-                units.push(unit(&format!("src/{file}"), file.ends_with(facts.kernel_extension), is_sparse, folder)?);
+                let unit = unit(&format!("src/{file}"), file.ends_with(facts.kernel_extension), is_sparse, folder)?;
+                units.push(if toolchain.target.recipe.slim { slim::unit_for(unit, folder)? } else { unit });
             }
         }
         if let Some(text) = toolchain.arch_list_source() {

@@ -10,8 +10,10 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-use super::index::{self, INDEX};
 use super::sources::{DEFINITION, no_list};
+use crate::spec::data::MAGMA;
+use crate::spec::index::{self, INDEX};
+use crate::spec::rules;
 use crate::support::text::{self, pattern};
 use crate::toolchain::vendor;
 use crate::{Result, Target};
@@ -22,6 +24,16 @@ static SECTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)(?:set\s*\(|list\s*\(\s*APPEND)\s*lib(magma|sparse)_all\s([^)]*)\)"));
 /// In a definition, these say that no other file can call it.
 static LOCAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(?:static|inline|template|__global__|__device__)\b"));
+
+/// Whether the stored index was made from the target's release.
+pub(crate) fn is_indexed_release(target: &Target) -> bool {
+    rules::is_pinned_release(target) && target.recipe.magma_version == MAGMA.default
+}
+
+/// Whether the stored index has every routine that the target can have.
+pub(crate) fn is_stored(target: &Target) -> bool {
+    is_indexed_release(target) && !target.recipe.sparse && target.patches.iter().all(|patch| patch.automatic)
+}
 
 /// The files that the target's libraries are made of, as the source list names them.
 fn listed(root: &Path, target: &Target) -> Result<Vec<String>> {

@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::calibration::Calibration;
 use super::costs::{self, HEADER_SECONDS, HOST_SECONDS, KernelCost, LEAST_JOB_BYTES};
 use super::order::OPEN_FILES_PER_JOB;
-use crate::compile::index::{INDEX, Index};
-use crate::compile::routines;
+use crate::compile::{routines, slim};
 use crate::source::TREE_BYTES;
 use crate::spec::data::GPUS;
 use crate::spec::generic;
+use crate::spec::index::{INDEX, Index};
 use crate::spec::{Target, Version};
 use crate::support::cache::Cache;
 use crate::support::resources;
@@ -59,7 +59,11 @@ pub(crate) fn estimate(target: &Target, toolkit: Version, cache: &Cache) -> Esti
 pub(crate) fn estimate_with(index: &Index, target: &Target, toolkit: Version, cache: &Cache) -> Estimate {
     let (recipe, backend, files) = (&target.recipe, target.backend(), files(index, target));
     let (limits, archs) = (GPUS.limits(backend), recipe.archs.len() as f64);
-    let kernels: Vec<_> = files.iter().filter_map(|file| costs::kernel(file)).collect();
+    let kernels: Vec<_> = files
+        .iter()
+        .filter(|file| !(recipe.slim && slim::replaces(file)))
+        .filter_map(|file| costs::kernel(file))
+        .collect();
     let kinds = |cost: &KernelCost| cost.kinds(backend, &recipe.archs).into_iter();
     let steps = || kernels.iter().flat_map(|cost| kinds(cost).map(move |kind| (cost, kind)));
     let host_files = (files.len() - kernels.len()) as f64;

@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::compile::{index, kernel_step_kinds};
-use crate::spec::{Arch, Backend};
+use crate::compile::kernel_step_kinds;
+use crate::spec::{Arch, Backend, index};
 use crate::steps::step::{Step, StepKind};
 
 /// A kernel file's processor seconds and sizes, for one architecture.

@@ -1,6 +1,7 @@
 //! Building targets side by side.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::pipeline::Job;
@@ -29,7 +30,11 @@ impl Builder {
         // A killed build leaves a partial file, which goes even if this build has nothing to write.
         let folders: BTreeSet<_> = targets.iter().map(|target| target.out.join(target.platform())).collect();
         folders.iter().for_each(|folder| files::remove_abandoned(folder));
+        // The packages of `--per-arch` take turns, so that each finds the steps of those before it in the cache.
+        let turns: BTreeMap<_, _> =
+            targets.iter().flat_map(|target| &target.split_from).map(|whole| (whole, Mutex::new(()))).collect();
         let build = |target: &Target| {
+            let _turn = target.split_from.as_ref().map(|whole| turns[whole].lock());
             let context =
                 Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
             let built =
@@ -82,6 +87,8 @@ fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> R
         let steps = share.steps();
         let shared = match target.format {
             crate::Format::Whl => share.build_unnamed(&mut job, &steps),
+            // A bucket holds no folders, so only the steps are shared.
+            crate::Format::Dir => job.run(Some(&steps)).map(Shared::Built),
             _ => share.take_or_build(&mut job, &steps),
         };
         // Also after a failure, so that the next job starts from here.

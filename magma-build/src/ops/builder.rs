@@ -4,7 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::compile::tree_index;
 use crate::spec::data::GPUS;
+use crate::spec::index::Index;
 use crate::spec::{Identified, Unidentified};
 use crate::support::context::Context;
 use crate::support::event::Events;
@@ -120,11 +122,34 @@ impl Builder {
             spec::resolve(options, &self.config, names, &self.environment, native, &identify)
         };
         let chosen = OnceCell::new();
-        let choose = || {
-            let found = gpus::detect(&Runner::host(&self.cancel))?.into_iter().map(|(_, arch)| arch).collect();
-            self.native_archs(found, |archs| resolve(&|| Ok(archs.to_vec())))
-        };
-        resolve(&|| chosen.get_or_init(choose).clone())
+        let choose = || self.native_archs(self.detect_gpus()?, |archs| resolve(&|| Ok(archs.to_vec())));
+        let mut targets = resolve(&|| chosen.get_or_init(choose).clone())?;
+        targets.iter_mut().try_for_each(|target| self.add_unindexed_routines(target))?;
+        Ok(targets)
+    }
+
+    /// Adds the routines from `routines-from` that the default release's dense library lacks and the target's source has.
+    fn add_unindexed_routines(&self, target: &mut Target) -> Result<()> {
+        if target.unindexed_names.is_empty() || target.recipe.routines.is_none() || tree_index::is_stored(target) {
+            return Ok(());
+        }
+        let context = Context { offline: target.offline, ..self.context(&[])? };
+        let tree = source::prepare(&source::fetch(target, &context)?, target, &context)?;
+        let table = tree_index::table(&tree.root, target, true)?;
+        let index = Index::parse(&table);
+        let mut names = BTreeSet::from_iter(target.recipe.routines.take().into_iter().flatten());
+        names.extend(target.unindexed_names.iter().filter(|name| index.definer(name).is_some()).cloned());
+        target.recipe.routines = Some(names.into_iter().collect());
+        Ok(())
+    }
+
+    /// Reads a list of architectures in which `native` stands for this machine's GPUs.
+    pub(super) fn gpus(&self, list: &str) -> Result<Vec<Arch>> {
+        spec::parse_archs(list, &|| self.native_archs(self.detect_gpus()?, |_| Ok(Vec::new())))
+    }
+
+    fn detect_gpus(&self) -> Result<BTreeSet<Arch>> {
+        Ok(gpus::detect(&Runner::host(&self.cancel))?.into_iter().map(|(_, arch)| arch).collect())
     }
 
     /// What `native` stands for. Where the GPUs are of several vendors, those are left out that no toolkit can serve,

@@ -28,6 +28,7 @@ pub struct Built {
     pub(super) elapsed: Duration,
     pub(super) manifest: Option<Box<Manifest>>,
     pub(super) files_read: Vec<PathBuf>,
+    pub(super) toolkit: Option<PathBuf>,
 }
 
 impl Built {
@@ -45,6 +46,11 @@ impl Built {
     /// [`Target::local_inputs`](crate::Target::local_inputs), they are what a build script should watch.
     pub fn files_read(&self) -> &[PathBuf] {
         &self.files_read
+    }
+
+    /// The folder of the CUDA or ROCm that it was built with, unless that is in a container.
+    pub fn toolkit(&self) -> Option<&Path> {
+        self.toolkit.as_deref()
     }
 
     /// How it came to be there.

@@ -12,7 +12,8 @@ impl Builder {
     /// must be named in the configuration. A job builds its own with `magma-build build TARGET`.
     pub fn github_matrix(&self, targets: &[Target]) -> Result<String> {
         let is_of = |target: &Target, table: &str| {
-            target.name == table || target.toolkit.version.is_some_and(|v| target.name == format!("{table}-{v}"))
+            let name = target.split_from.as_ref().unwrap_or(&target.name);
+            name == table || target.toolkit.version.is_some_and(|version| *name == format!("{table}-{version}"))
         };
         if let Some(unnamed) = targets.iter().find(|target| !self.config.target_names().any(|name| is_of(target, name)))
         {

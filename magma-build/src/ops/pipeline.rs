@@ -19,7 +19,7 @@ use crate::support::files::Partial;
 use crate::support::runner::Runner;
 use crate::support::{digest, resources};
 use crate::toolchain::{self, Toolchain};
-use crate::{Built, Manifest, Outcome, Plan, Result, Target};
+use crate::{Built, Format, Manifest, Outcome, Plan, Result, Target};
 
 /// A target whose source and tools are at hand.
 pub(crate) struct Job<'a> {
@@ -89,12 +89,14 @@ impl<'a> Job<'a> {
         let key = digest::of_fields([declared, self.observer.tools(Role::Launcher)]);
         if let Some(Receipt { packed, external, warnings }) = store.load(&key)
             && let path = package::final_path(&self.plan.path, self.inputs.format, &packed.manifest)?
-            && digest::of_file(&path).is_ok_and(|found| found == packed.sha256)
+            && package::fingerprint(&path).is_ok_and(|found| found == packed.sha256)
             && self.would_make(&packed.manifest, &external)?
         {
             self.plan.path = path;
             warnings.iter().for_each(|warning| events.warn(warning));
-            package::write_checksum_file(&self.plan.path, &packed.sha256)?;
+            if self.inputs.format != Format::Dir {
+                package::write_checksum_file(&self.plan.path, &packed.sha256)?;
+            }
             package::provenance::restore_if_missing(&self.plan.path, &packed.provenance)?;
             return Ok(self.finished(Outcome::UpToDate, Some(packed.manifest)));
         }
@@ -112,7 +114,15 @@ impl<'a> Job<'a> {
 
     pub fn finished(&self, outcome: Outcome, manifest: Option<Manifest>) -> Built {
         let (package, files_read) = (self.plan.path.clone(), self.observer.host_files().into_iter().collect());
-        Built { package, outcome, elapsed: self.started.elapsed(), manifest: manifest.map(Box::new), files_read }
+        let toolkit = self.toolchain.target.container.is_none().then(|| self.toolchain.toolkit.root.clone());
+        Built {
+            package,
+            outcome,
+            elapsed: self.started.elapsed(),
+            manifest: manifest.map(Box::new),
+            files_read,
+            toolkit,
+        }
     }
 
     fn ninja<'n>(&self, schedule: &'n ByCost) -> Result<Ninja<'n>>

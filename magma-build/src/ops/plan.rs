@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::compile::index::Index;
+use crate::compile::tree_index::is_indexed_release;
 use crate::compile::{fixes, routines, tree_index};
 use crate::estimate::cold_build::{self, Estimate};
 use crate::package::replace;
 use crate::source;
-use crate::spec::data::{GPUS, MAGMA};
+use crate::spec::data::GPUS;
+use crate::spec::index::Index;
 use crate::spec::{Target, Version, generic, rules};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
@@ -60,6 +61,14 @@ pub struct Plan {
     pub share_in_remote: Option<f64>,
     /// A shorter list of architectures for the same GPUs, where AMD's generic targets give one.
     pub generic: Option<GenericOffer>,
+    /// What it would take with [`slim`](crate::Options::slim), where that saves over a quarter of the time.
+    pub slim: Option<Estimate>,
+}
+
+fn slim_offer(target: &Target, toolkit: Version, own: &Estimate, cache: &Cache) -> Option<Estimate> {
+    let mut other = target.clone();
+    other.recipe.slim = true;
+    Some(cold_build::estimate(&other, toolkit, cache)).filter(|slim| 4 * slim.cpu_seconds < 3 * own.cpu_seconds)
 }
 
 /// A list with generic targets in place of their processors. It is never chosen for the user, since the code differs.
@@ -138,10 +147,6 @@ impl Builder {
     }
 }
 
-pub(super) fn is_indexed_release(target: &Target) -> bool {
-    rules::is_pinned_release(target) && target.recipe.magma_version == MAGMA.default
-}
-
 impl Plan {
     /// A declared version is taken at its word, so this works where no toolkit is installed.
     pub(crate) fn without_building(target: &Target, cache: &Cache, cancel: &Cancel) -> Result<Self> {
@@ -190,9 +195,7 @@ impl Plan {
         let recipe = &target.recipe;
         rules::check_include_paths(recipe)?;
         target.patches.iter().filter(|patch| !patch.automatic).try_for_each(source::check_syntax)?;
-        let is_indexed_source =
-            is_indexed_release(target) && !recipe.sparse && target.patches.iter().all(|patch| patch.automatic);
-        if let Some(names) = recipe.routines.as_ref().filter(|_| is_indexed_source) {
+        if let Some(names) = recipe.routines.as_ref().filter(|_| tree_index::is_stored(target)) {
             routines::resolve_by_index(names)?;
         }
         let estimate = cold_build::estimate(target, toolkit, cache);
@@ -213,6 +216,7 @@ impl Plan {
             routines: recipe.routines.clone(),
             libraries: kinds.iter().filter(|(wanted, _)| *wanted).map(|(_, kind)| (*kind).to_owned()).collect(),
             container: target.container.clone(),
+            slim: slim_offer(target, toolkit, &estimate, cache),
             estimate,
             share_in_remote: None,
             generic: GenericOffer::of(target, toolkit, cache),

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::plan::is_indexed_release;
-use crate::compile::index::{INDEX, Index};
+use crate::compile::tree_index::is_indexed_release;
 use crate::compile::{routines, tree_index};
 use crate::estimate::cold_build;
 use crate::spec::Patch;
 use crate::spec::data::ROUTINES;
+use crate::spec::index::{INDEX, Index};
 use crate::{Builder, Error, Options, Result, Target, source};
 
 /// A routine, or a named set of them. The fields are the keys of `routines --json`.

@@ -22,6 +22,7 @@ pub(super) fn write(
     let (paths, epoch) = (files::list(stage)?, target.recipe.epoch);
     let finished = match target.format {
         Format::Whl => return wheel::write(stage, manifest, into, cancel),
+        Format::Dir => unreachable!("a folder is not packed"),
         // One stream, unlike pbzip2's, which Python's tarfile cannot read while streaming.
         Format::Bz2 => {
             let encoder = pbz2::ParallelEncoder::with_threads(into, pbz2::Level::BEST, resources::codec_threads());
@@ -39,6 +40,10 @@ pub(super) fn write(
     };
     cancel.check()?;
     Ok(finished?.flush()?)
+}
+
+pub(super) fn mode_of(file: &Path) -> u32 {
+    if file.extension().is_some_and(|end| end == "so") { 0o755 } else { 0o644 }
 }
 
 /// The manifest comes first, so that reading it takes no time.
@@ -62,8 +67,7 @@ fn tar<W: Write>(stage: &Path, mut paths: Vec<PathBuf>, into: W, epoch: u64, can
             builder.append_data(&mut header(tar::EntryType::Directory, 0o755, 0), folder, io::empty())?;
         }
         let file = fs_err::File::open(stage.join(path))?;
-        let mode = if path.extension().is_some_and(|end| end == "so") { 0o755 } else { 0o644 };
-        let mut header = header(tar::EntryType::Regular, mode, file.metadata()?.len());
+        let mut header = header(tar::EntryType::Regular, mode_of(path), file.metadata()?.len());
         builder.append_data(&mut header, path, io::BufReader::with_capacity(1 << 16, cancel.guard(file)))?;
     }
     builder.into_inner()

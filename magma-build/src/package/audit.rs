@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Library, Manifest, identity, leaks, linkage, pkg_config, sbom};
+use super::{Library, Manifest, consumer_files, identity, leaks, linkage, pkg_config, sbom};
 use crate::compile::launches;
 use crate::platform::Platform;
 use crate::platform::binary::{self, Object, Symbols};
@@ -100,7 +100,9 @@ fn layout(found: &BTreeSet<String>, manifest: &Manifest) -> Vec<String> {
     let mut problems: Vec<_> =
         expected.iter().filter(|file| !found.contains(**file)).map(|file| format!("{file} is missing")).collect();
     for file in found.iter().filter(|file| *file != Manifest::PATH) {
-        let is_library = !file.starts_with("info/") && (file.ends_with(".a") || file.contains(".so"));
+        let is_library = !file.starts_with("info/")
+            && file != consumer_files::RUNTIME_SCRIPT
+            && (file.ends_with(".a") || file.contains(".so"));
         if !manifest.files.contains_key(file) || is_library && libraries().all(|listed| listed != file) {
             problems.push(format!("{file} is not in the manifest"));
         } else if !TOP_FOLDERS.iter().any(|top| Path::new(file).starts_with(top)) {

@@ -7,11 +7,20 @@ use crate::spec::is_plain;
 use crate::support::{files, text};
 use crate::{Backend, Result};
 
-const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 5] = [
     ("lib/pkgconfig/magma.pc", include_str!("../../templates/package/magma.pc")),
     ("lib/cmake/MAGMA/MAGMAConfig.cmake", include_str!("../../templates/package/MAGMAConfig.cmake")),
     ("lib/cmake/MAGMA/MAGMAConfigVersion.cmake", include_str!("../../templates/package/MAGMAConfigVersion.cmake")),
+    ("lib/cmake/MAGMA/magma-config.cmake", include_str!("../../templates/package/magma-config.cmake")),
+    ("lib/cmake/MAGMA/magma-config-version.cmake", include_str!("../../templates/package/magma-config-version.cmake")),
 ];
+/// A linker script. `magma-runtime.pc` says why it is there.
+pub(super) const RUNTIME_SCRIPT: &str = "lib/libmagma_runtime.a";
+
+/// Whether CMake's `find_library` can find a library by what follows `-l`.
+fn is_findable(name: &str) -> bool {
+    !name.starts_with(':') && !["stdc++", "gomp", "omp"].contains(&name)
+}
 
 /// Every value is a number or a name that the spec stage has checked, so none needs quoting.
 pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
@@ -25,6 +34,9 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     // A shared library brings LAPACK and the C++ runtime along; the headers call the toolkit themselves.
     let all = [libraries.searched.as_slice(), &libraries.of_compiler].concat();
     let (public, private) = all.split_at(if recipe.shared { facts.libraries.len() } else { all.len() });
+    // A project that reads the `Libs:` line as text still gets these, behind `-Wl,`.
+    let unfindable: Vec<_> = public.iter().filter(|name| !is_findable(name)).cloned().collect();
+    let flag = |name: &String| format!("{}-l{name}", if is_findable(name) { "" } else { "-Wl," });
     let searched = if recipe.static_library { &libraries.searched } else { public };
     let file_names = searched.iter().map(|name| name.trim_start_matches(':'));
 
@@ -42,7 +54,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
     let values = [
         ("CUDA_TARGET", target.to_owned()),
         ("MORE_FOLDERS", more(" -L${toolkit}/lib".into())),
-        ("MORE_INCLUDES", more(format!("-I${{toolkit}}/targets/{target}/include "))),
+        ("REQUIRES", if unfindable.is_empty() { "" } else { "Requires: magma-runtime\n" }.into()),
         ("SONAMES", text::join(libraries.loaded.iter().filter(|name| is_plain(name)), " ")),
         ("LOADED_LIBRARIES", text::join(loaded.filter(is_private), " ")),
         ("VERSION", recipe.magma_version.to_string()),
@@ -56,12 +68,17 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
         ("TOOLKIT_LIB", facts.usual_lib.to_owned()),
         ("CFLAGS", text::join(macros.iter().map(|name| format!("-D{name}")), " ")),
         ("DEFINITIONS", macros.join(";")),
-        ("LIBS", format!("{own} {}", link(public))),
+        ("LIBS", format!("{own} {}", text::join(public.iter().map(flag), " "))),
         ("PRIVATE_LIBS", link(private)),
         ("SEARCHED_LIBRARIES", text::join(file_names, " ")),
         ("COMPILER_LIBRARIES", libraries.of_compiler.join(" ")),
     ];
     let values = values.each_ref().map(|(name, value)| (*name, value.as_str()));
+    if !unfindable.is_empty() {
+        let runtime = text::fill(include_str!("../../templates/package/magma-runtime.pc"), &values);
+        files::write(&stage.join("lib/pkgconfig/magma-runtime.pc"), runtime)?;
+        files::write(&stage.join(RUNTIME_SCRIPT), format!("INPUT({})\n", link(&unfindable)))?;
+    }
     Ok(TEMPLATES
         .iter()
         .try_for_each(|(path, template)| files::write(&stage.join(path), text::fill(template, &values)))?)

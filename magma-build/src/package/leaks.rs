@@ -29,10 +29,14 @@ pub(super) fn find(path: &Path, name: &str, build_paths: &[String]) -> io::Resul
     if name.starts_with("info/recipe/") {
         return Ok(None);
     }
-    let usual_roots = [Backend::Cuda, Backend::Hip].map(|backend| vendor(backend).facts().usual_root);
+    let toolkits = [Backend::Cuda, Backend::Hip].map(|backend| vendor(backend).facts());
+    let is_usual = |found: &str| {
+        let is_lib = |root: &str, lib| found.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')) == Some(lib);
+        toolkits.iter().any(|facts| found == facts.usual_root || is_lib(facts.usual_root, facts.usual_lib))
+    };
     let is_text = name.ends_with(".pc") || name.ends_with(".cmake");
     let is_allowed = |found: &str| {
-        if is_text { usual_roots.contains(&found) } else { SYSTEM_FOLDERS.iter().any(|s| found.starts_with(s)) }
+        if is_text { is_usual(found) } else { SYSTEM_FOLDERS.iter().any(|s| found.starts_with(s)) }
     };
     let shape = if is_text { &ABSOLUTE_WORD } else { &SOURCE_PATH };
 

@@ -44,6 +44,9 @@ pub struct Manifest {
     /// Whether it has MAGMA's Fortran modules.
     #[serde(default)]
     pub fortran: bool,
+    /// Whether the register-tuned kernels of batched QR were left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub slim: bool,
     /// The BLAS and LAPACK that it is for: `openblas`, `mkl`, `mkl-static`, or file names with `;` between them.
     pub blas: String,
     /// Whether any of its routines calls that BLAS or LAPACK.

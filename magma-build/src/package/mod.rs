@@ -6,8 +6,10 @@ mod checksum;
 mod consumer_files;
 mod contents;
 mod diff;
+mod folder;
 pub(crate) mod foreign;
 mod identity;
+mod imports;
 mod installed;
 mod leaks;
 mod linkage;
@@ -19,6 +21,7 @@ pub(crate) mod provenance;
 pub(crate) mod recipe;
 pub(crate) mod replace;
 mod sbom;
+mod spack;
 mod stage;
 pub(crate) mod wheel;
 
@@ -32,7 +35,7 @@ pub(crate) use checksum::{commit_with_checksum, read_checksum_file, write_checks
 pub(crate) use contents::Contents;
 pub use diff::{Difference, DifferenceKind};
 pub use manifest::{FileRecord, Library, Manifest};
-pub(crate) use pack::{Packed, final_path, pack};
+pub(crate) use pack::{Packed, final_path, fingerprint, pack};
 pub(crate) use prefix::Staging;
 
 use crate::support::{digest, tarball, text};
@@ -164,7 +167,9 @@ pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
         std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK\x03\x04";
     let (what, hint) = match path.extension().unwrap_or_default() {
         _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
-        _ if path.is_dir() => ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2"),
+        _ if path.is_dir() => {
+            ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2; `install` picks one with --arch")
+        }
         _ if Package::described_by(path).is_some() => ("a file about a package", "give the package itself"),
         _ if !is_zip || wheel::is_ours(path) => return Ok(()),
         end if end == "whl" => ("a wheel that is damaged or not magma-build's", "get the file again from its origin"),

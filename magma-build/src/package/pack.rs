@@ -1,11 +1,11 @@
-//! From libraries to a tarball with its final name.
+//! From libraries to a package with its final name.
 
 use std::path::{Path, PathBuf};
 
-use super::{Contents, Manifest, Package, archive, commit_with_checksum, provenance, replace, stage, wheel};
+use super::{Contents, Manifest, Package, archive, commit_with_checksum, folder, provenance, replace, stage, wheel};
 use crate::support::context::Context;
 use crate::support::files::{self, Partial};
-use crate::support::text;
+use crate::support::{digest, text};
 use crate::{Format, Result};
 
 /// A wheel's name says what its library needs and has a digest of its files. Neither is known when it is planned.
@@ -17,12 +17,18 @@ pub(crate) fn final_path(planned: &Path, format: Format, manifest: &Manifest) ->
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Packed {
     pub manifest: Manifest,
+    /// What [`fingerprint`] gives for it.
     pub sha256: String,
     /// The text of the statement beside it.
     pub provenance: String,
 }
 
-/// Stages, packs and audits; only then does the tarball get its name.
+/// A digest of all that a package on disk holds.
+pub(crate) fn fingerprint(package: &Path) -> Result<String> {
+    if package.is_dir() { digest::of_folder(package) } else { Ok(digest::of_file(package)?) }
+}
+
+/// Stages, packs and audits; only then does the package get its name.
 pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &Context) -> Result<Packed> {
     let (target, stage) = (contents.toolchain.target, work.join("stage"));
     let manifest = stage::stage(contents, &stage)?;
@@ -34,6 +40,19 @@ pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &C
             text::join(external, ", ")
         ));
     }
+    let cache = context.cache.path();
+    let build_paths = [cache, &contents.toolchain.runner.inside(cache)].map(|path| path.join("").display().to_string());
+    if target.format == Format::Dir {
+        context.events.status("auditing");
+        let partial = folder::assemble(&stage, &manifest, destination, &build_paths)?;
+        context.cancel.check()?;
+        replace::check(target, contents.inputs.toolkit, planned)?;
+        files::remove_file(&provenance::path(destination))?;
+        folder::commit(&partial, destination)?;
+        let of_manifest = digest::of_file(&destination.join(Manifest::PATH))?;
+        let provenance = provenance::write(destination, &of_manifest, contents)?;
+        return Ok(Packed { manifest, sha256: fingerprint(destination)?, provenance });
+    }
     context.events.status("packing");
     let mut partial = Partial::new(destination)?;
     archive::write(&stage, &manifest, partial.writer(), target, &context.cancel)?;
@@ -42,8 +61,6 @@ pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &C
     // The tarball itself is audited, so a fault in the compressor cannot get out either.
     context.events.status("auditing");
     let package = Package { path: partial.path().to_owned(), manifest };
-    let cache = context.cache.path();
-    let build_paths = [cache, &contents.toolchain.runner.inside(cache)].map(|path| path.join("").display().to_string());
     package.unpack_and_audit(&stage, &build_paths, &context.cancel)?;
 
     let sha256 = package.sha256()?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Contents;
+use super::{Contents, Manifest};
 use crate::support::runner::FileSystem;
 use crate::support::{digest, files};
 use crate::{Result, Target};
@@ -34,7 +34,12 @@ fn run_details() -> Value {
     }
 }
 
-/// Writes the statement of this run, and gives its text.
+/// The file that a statement speaks of. For a folder that is the manifest, which has the hash of every other file.
+fn subject(package: &Path) -> PathBuf {
+    if package.is_dir() { package.join(Manifest::PATH) } else { package.to_owned() }
+}
+
+/// Writes the statement of this run, and gives its text. `sha256` is that of the [`subject`].
 pub(super) fn write(package: &Path, sha256: &str, contents: &Contents) -> Result<String> {
     let (inputs, runner, target) = (contents.inputs, &contents.toolchain.runner, contents.toolchain.target);
     let algorithm = if inputs.source.starts_with("git+") { "gitCommit" } else { "sha256" };
@@ -48,9 +53,11 @@ pub(super) fn write(package: &Path, sha256: &str, contents: &Contents) -> Result
         })),
         FileSystem::Folder(_) => None,
     };
+    let subject = subject(package);
+    let name = subject.strip_prefix(package.parent().unwrap_or(package)).unwrap_or(&subject);
     let statement = json!({
         "_type": "https://in-toto.io/Statement/v1",
-        "subject": [{ "name": package.file_name().unwrap_or_default().to_string_lossy(), "digest": { "sha256": sha256 } }],
+        "subject": [{ "name": name.to_string_lossy(), "digest": { "sha256": sha256 } }],
         "predicateType": "https://slsa.dev/provenance/v1",
         "predicate": {
             "buildDefinition": {
@@ -80,5 +87,5 @@ pub(super) fn is_made_by(package: &Path, target: &Target) -> bool {
         serde_json::from_slice(&std::fs::read(path(package)).unwrap_or_default()).unwrap_or_default();
     target.is_named
         && statement["predicate"]["buildDefinition"]["externalParameters"]["target"] == target.name
-        && digest::of_file(package).is_ok_and(|sha256| statement["subject"][0]["digest"]["sha256"] == sha256)
+        && digest::of_file(&subject(package)).is_ok_and(|sha256| statement["subject"][0]["digest"]["sha256"] == sha256)
 }

@@ -5,10 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Manifest, Package, provenance, wheel};
-use crate::compile::index::INDEX;
+use super::{Manifest, Package, folder, provenance, wheel};
 use crate::compile::routines;
 use crate::spec::Version;
+use crate::spec::index::INDEX;
 use crate::support::{digest, text};
 use crate::{Cancel, Error, ErrorKind, Format, Result, Target};
 
@@ -18,7 +18,18 @@ pub(crate) fn check(target: &Target, toolkit: Version, planned: &Path) -> Result
         return Ok(());
     }
     for path in in_the_way(target, planned) {
-        let earlier = Package::with_manifest(&path, &Cancel::new());
+        let earlier = match path.is_dir() {
+            true => Package::open_prefix(&path).map(Some),
+            false => Package::with_manifest(&path, &Cancel::new()),
+        };
+        if let (true, Ok(Some(earlier))) = (path.is_dir(), &earlier)
+            && let Some(file) = folder::foreign_file(&path, &earlier.manifest)?
+        {
+            let problem =
+                format!("{} has {file}, which somebody added or edited, and which would be lost", path.display());
+            return Err(Error::new(ErrorKind::Conflict, problem)
+                .with_hint("move the file away, pass --force to replace the whole folder, or choose another --out"));
+        }
         let problem = match earlier.map(|earlier| Some(lost(&earlier?.manifest, target, toolkit))) {
             Ok(Some(lost)) if lost.is_empty() || provenance::is_made_by(&path, target) => continue,
             Ok(Some(lost)) => format!("has {}, which the new package would lack", lost.join(" and ")),
@@ -42,6 +53,8 @@ fn is_damaged(path: &Path) -> bool {
 fn in_the_way(target: &Target, planned: &Path) -> Vec<PathBuf> {
     match target.format {
         Format::Whl => wheel::namesakes(planned),
+        Format::Dir if std::fs::read_dir(planned).is_ok_and(|mut entries| entries.next().is_none()) => Vec::new(),
+        Format::Dir => Vec::from_iter(planned.symlink_metadata().is_ok().then(|| planned.to_owned())),
         _ => Vec::from_iter(planned.is_file().then(|| planned.to_owned())),
     }
 }
@@ -58,6 +71,7 @@ fn lost(earlier: &Manifest, target: &Target, toolkit: Version) -> Vec<String> {
     };
     lost.extend(earlier.libraries.iter().map(|library| library.path.clone()).filter(|path| !is_kept(path)));
     lost.extend((earlier.fortran && !recipe.fortran).then(|| "the Fortran modules".to_owned()));
+    lost.extend((!earlier.slim && recipe.slim).then(|| "the register-tuned kernels of batched QR".to_owned()));
     if let Some(names) = &recipe.routines {
         let kept = routines::indexed_symbols(&INDEX, names);
         lost.extend(match &earlier.routines {

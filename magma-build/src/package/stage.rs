@@ -14,6 +14,10 @@ use crate::support::{digest, files};
 /// For a tree that lacks its own.
 const COPYRIGHT: &str = include_str!("../../licenses/MAGMA-COPYRIGHT");
 
+/// Spack's recipe installs these too, and some of its packages include them.
+const INTERNAL_HEADERS: [&str; 4] =
+    ["control/magma_internal.h", "control/magma_threadsetting.h", "control/pthread_barrier.h", "magmablas/atomics.cuh"];
+
 /// `stage` holds the libraries already.
 pub(super) fn stage(contents: &Contents, stage: &Path) -> Result<Manifest> {
     copy_headers(contents, &stage.join("include"))?;
@@ -38,6 +42,9 @@ fn copy_headers(contents: &Contents, include: &Path) -> Result<()> {
         for header in files::list(&folder)?.into_iter().filter(|file| file.extension().is_some_and(|end| end == "h")) {
             files::write(&include.join(&header), fs_err::read(folder.join(&header))?)?;
         }
+    }
+    for path in INTERNAL_HEADERS.iter().map(|name| root.join(name)).filter(|path| path.is_file()) {
+        fs_err::write(include.join(path.file_name().unwrap_or_default()), fs_err::read(&path)?)?;
     }
     // magma_lapack.h reads this one first, and needs the configuration's choice of Fortran names.
     files::write(&include.join("magma_mangling_cmake.h"), "#include \"magma_config.h\"\n")?;
@@ -74,6 +81,7 @@ fn manifest(contents: &Contents, stage: &Path) -> Result<Manifest> {
         integer_bits: info.integer_bits,
         openmp: recipe.openmp,
         fortran: recipe.fortran,
+        slim: recipe.slim,
         blas: recipe.blas.clone(),
         needs_lapack: libraries.needs_lapack,
         tools: inputs.tool_versions.clone(),

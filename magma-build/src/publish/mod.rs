@@ -6,6 +6,8 @@ mod image;
 #[cfg(feature = "s3")]
 mod lease;
 #[cfg(feature = "s3")]
+pub(crate) mod listing;
+#[cfg(feature = "s3")]
 mod remote;
 #[cfg(feature = "s3")]
 mod s3;

@@ -129,6 +129,12 @@ impl Arch {
         })
     }
 
+    /// The first of the AMD processors that the optimiser treats alike. It heeds no mode, such as `xnack`.
+    pub(crate) fn optimiser_family(&self) -> Option<&str> {
+        let processor = &self.amd()?.processor;
+        Some(GPUS.hip.families.iter().find(|family| family.contains(processor)).map_or(processor, |family| &family[0]))
+    }
+
     /// Whether it is one of AMD's targets for a whole family of processors.
     pub(crate) fn is_generic(&self) -> bool {
         self.amd().is_some_and(|arch| arch.processor.ends_with("-generic"))

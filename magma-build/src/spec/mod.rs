@@ -8,9 +8,12 @@ pub(crate) mod data;
 pub(crate) mod emulated;
 mod environment;
 pub(crate) mod generic;
+pub(crate) mod imports;
+pub(crate) mod index;
 mod name;
 mod options;
 mod patch;
+mod per_arch;
 mod plain;
 #[cfg(test)]
 pub(crate) mod properties;
@@ -26,9 +29,11 @@ mod version;
 
 pub use arch::Arch;
 pub(crate) use arch::CudaArch;
+pub(crate) use arch_list::parse as parse_archs;
 pub use backend::Backend;
 pub use config::Config;
 pub use environment::Environment;
+pub(crate) use name::arch_label;
 pub use options::Options;
 pub(crate) use patch::{Fixes, Patch, is_unneeded};
 pub(crate) use plain::is_plain;

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::plain::{PLAIN_HINT, is_plain};
-use super::{Format, Target, Version, python};
+use super::{Arch, Format, Target, Version, python};
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
 pub(super) const DEFAULT_TEMPLATE: &str = "magma-{backend}{toolkit}{variant}-{version}-{build}";
+pub(super) const PER_ARCH_TEMPLATE: &str = "magma-{backend}{toolkit}{variant}-{arch}-{version}-{build}";
 const LONGEST_ROUTINE_LABEL: usize = 40;
 
 /// What sets the package apart from the whole library with the usual ABI, each part after a `-`.
@@ -17,7 +18,13 @@ fn variant(target: &Target) -> String {
         label if label.len() <= LONGEST_ROUTINE_LABEL => label,
         label => format!("subset{}", &digest::of_bytes(label)[..8]),
     });
-    routines.into_iter().chain(recipe.ilp64.then(|| "ilp64".into())).map(|part| format!("-{part}")).collect()
+    let switches = [(recipe.ilp64, "ilp64"), (recipe.slim, "slim")].into_iter().filter(|(is_on, _)| *is_on);
+    routines.into_iter().chain(switches.map(|(_, word)| word.into())).map(|part| format!("-{part}")).collect()
+}
+
+/// What `{arch}` stands for.
+pub(crate) fn arch_label(archs: &[Arch]) -> String {
+    text::join(archs, "+").replace(':', "_")
 }
 
 /// The name without its extension.
@@ -26,7 +33,7 @@ fn render(target: &Target, toolkit: Version) -> Result<String> {
     let fields = [
         ("{backend}", recipe.backend.label().to_owned()),
         ("{toolkit}", format!("{}{}", toolkit.major, toolkit.minor)),
-        ("{arch}", text::join(&recipe.archs, "+").replace(':', "_")),
+        ("{arch}", arch_label(&recipe.archs)),
         ("{variant}", variant(target)),
         ("{version}", recipe.magma_version.to_string()),
         ("{build}", recipe.build_number.to_string()),

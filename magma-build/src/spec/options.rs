@@ -54,7 +54,7 @@ options! {
     platform(&str) = "platform", One;
     /// Adds routines; only those and what they call are built. `all` is the whole library.
     routines(&str) = "routines", Many;
-    /// Adds the MAGMA functions that a library, program or object file imports to the routines.
+    /// Adds the routines that are called in a source file, a folder of sources, a library, a program or an object file.
     routines_from(&str) = "routines-from", Many;
     /// Whether to make `libmagma.a`; the default for CUDA.
     static_library(bool) = "static", Switch;
@@ -88,6 +88,10 @@ options! {
     sparse(bool) = "sparse", Switch;
     /// Whether to build MAGMA's Fortran modules too.
     fortran(bool) = "fortran", Switch;
+    /// Whether to leave out the register-tuned kernels of batched QR. MAGMA then uses its other kernels.
+    slim(bool) = "slim", Switch;
+    /// Whether to make one package for each architecture.
+    per_arch(bool) = "per-arch", Switch;
     /// The last number of the package's name.
     build_number(u32) = "build-number", One;
     /// The package's name, with any of `{backend}`, `{toolkit}`, `{arch}`, `{variant}`, `{version}`, `{build}` and
@@ -97,7 +101,7 @@ options! {
     container(&str) = "container", One;
     /// The folder for packages.
     out(impl AsRef<Path>) = "out", One;
-    /// The kind of archive: `bz2`, `gz`, `zst`, or `whl` for a Python wheel.
+    /// The kind of package: `bz2`, `gz` or `zst` for a tarball, `whl` for a Python wheel, or `dir` for a folder.
     format(&str) = "format", One;
     /// The most jobs to run at once.
     jobs(usize) = "jobs", One;

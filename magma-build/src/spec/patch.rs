@@ -10,6 +10,7 @@ use crate::support::text;
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 64_000_000;
+const WITH_FORTRAN: &str = "with --fortran";
 
 macro_rules! builtin {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../patches/", $name, ".patch")))),*] };
@@ -96,6 +97,9 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "heevx-huge-matrix",
     "hegst-m-queues",
     "geqp3-dependent-columns",
+    "geqr2-batched-generic",
+    "fortran-bindings",
+    "fortran-sync-wtime",
     "batched-lu-block-16",
     "no-exceptions"
 );
@@ -130,6 +134,11 @@ impl Patch {
     /// The row of the table of fixes, if this is a built-in fix. A user's file of the same name is none.
     pub fn fix(&self) -> Option<&'static Fix> {
         FIXES.iter().find(|fix| self.automatic && self.name.strip_suffix(".patch") == Some(fix.name))
+    }
+
+    /// Whether it is the built-in fix of the Fortran modules, which the table of fixes does not list.
+    pub fn fixes_fortran(&self) -> bool {
+        self.automatic && header(&self.text, "Applied") == WITH_FORTRAN
     }
 
     /// Whether the copies that it changes are meant to differ from what their templates give.
@@ -178,9 +187,15 @@ pub(super) fn builtin_names(list: &str) -> Result<Vec<String>> {
 }
 
 /// The built-in patches that this version may need, then the user's in the order given.
-pub(super) fn select(version: Version, without: &[String], chosen: Option<&Setting>) -> Result<Vec<Patch>> {
+pub(super) fn select(
+    version: Version,
+    fortran: bool,
+    without: &[String],
+    chosen: Option<&Setting>,
+) -> Result<Vec<Patch>> {
+    let is_due = |when| when == "always" || when == WITH_FORTRAN && fortran;
     let always =
-        BUILTIN.iter().filter(|(_, text)| header(text, "Applied") == "always" && !lists(text, "Unneeded", version));
+        BUILTIN.iter().filter(|(_, text)| is_due(header(text, "Applied")) && !lists(text, "Unneeded", version));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
     for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
         let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
@@ -210,7 +225,7 @@ mod tests {
 
     #[test]
     fn every_automatic_patch_is_a_fix_or_only_makes_magma_compile() {
-        let automatic = select(crate::spec::data::MAGMA.default, &[], None).unwrap();
+        let automatic = select(crate::spec::data::MAGMA.default, false, &[], None).unwrap();
         let (fixes, others): (Vec<_>, Vec<_>) = automatic.iter().partition(|patch| patch.fix().is_some());
         let names = fixes.iter().map(|patch| patch.name.trim_end_matches(".patch"));
         assert!(names.eq(FIXES.iter().map(|fix| fix.name)));
@@ -231,7 +246,7 @@ mod tests {
                 crate::spec::data::MAGMA.releases.keys().any(|version| lists(text, "Versions", *version)),
                 "{name}"
             );
-            assert!(["always", "on request"].contains(&header(text, "Applied")), "{name}");
+            assert!(["always", WITH_FORTRAN, "on request"].contains(&header(text, "Applied")), "{name}");
         }
     }
 }

@@ -23,8 +23,8 @@ pub(crate) fn openblas_library(integer_bits: u32) -> &'static str {
 }
 
 /// It renames every symbol, so that it can be loaded beside another BLAS.
-pub(crate) fn openblas_symbol(fortran_name: &str, integer_bits: u32) -> String {
-    format!("scipy_{fortran_name}{}", if integer_bits == 64 { "64_" } else { "" })
+pub(crate) fn openblas_affixes(integer_bits: u32) -> (String, String) {
+    ("scipy_".into(), if integer_bits == 64 { "64_" } else { "" }.into())
 }
 
 pub(crate) fn provided(backend: Backend, toolkit: Version, blas: &str, integer_bits: u32) -> Vec<Provided> {

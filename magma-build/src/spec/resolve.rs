@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::arch_list::{self, Native};
+use super::imports::Imports;
 use super::setting::Setting;
 use super::source::{Identified, Identify, Unidentified};
 use super::values::{
-    MAX_JOBS, blas, container, format, magma_imports, name_or_path, number, routine_names, shard, toolkit_list,
+    MAX_JOBS, blas, blas_flags, container, format, name_or_path, number, routine_names, shard, toolkit_list,
     toolkit_version, with_version,
 };
 use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, Source, Target, Toolkit, Version};
-use super::{name, patch, python, rules};
+use super::{name, patch, per_arch, python, rules};
 use crate::platform::Platform;
 use crate::spec::data::MAGMA;
 use crate::support::{digest, text};
@@ -102,7 +103,7 @@ impl<'a> Layers<'a> {
                 .with_hint("use DESIRED_CUDA and DESIRED_ROCM, or a named target for each")
                 .at(&toolkit.origin));
         }
-        let mut targets = Vec::new();
+        let (mut targets, imports) = (Vec::new(), self.imports()?);
         for &backend in &backends {
             let vendor = backend.label().to_owned();
             let name = match self.name {
@@ -116,12 +117,12 @@ impl<'a> Layers<'a> {
             for toolkit in &toolkits {
                 let version = toolkit.version.filter(|_| toolkits.len() > 1);
                 let name = version.map_or(name.clone(), |version| format!("{name}-{version}"));
-                let target = self.target(name, backend, archs.clone(), toolkit.clone())?;
+                let target = self.target(name, backend, archs.clone(), toolkit.clone(), &imports)?;
                 rules::check(&target, target.toolkit.version).map_err(|error| match self.name {
                     Some(name) => error.at(format!("target `{name}`")),
                     None => error,
                 })?;
-                targets.push(target);
+                targets.extend(if self.on("per-arch") { per_arch::split(target)? } else { vec![target] });
             }
         }
         Ok(targets)
@@ -132,7 +133,14 @@ impl<'a> Layers<'a> {
         if self.all.get("container").is_some() { Environment::default() } else { self.env.clone() }
     }
 
-    fn target(&self, name: String, backend: Backend, archs: Vec<Arch>, toolkit: Toolkit) -> Result<Target> {
+    fn target(
+        &self,
+        name: String,
+        backend: Backend,
+        archs: Vec<Arch>,
+        toolkit: Toolkit,
+        imports: &Imports,
+    ) -> Result<Target> {
         let all = &self.all;
         let container = all.get("container").map(container).transpose()?;
         let tools_env = &self.tools_env();
@@ -147,7 +155,7 @@ impl<'a> Layers<'a> {
             offline: self.on("offline"),
             needs_version: version.is_none(),
         })?;
-        let recipe = self.recipe(backend, archs, version.or(found).unwrap_or(MAGMA.default), &blas, format)?;
+        let recipe = self.recipe(backend, archs, version.or(found).unwrap_or(MAGMA.default), &blas, format, imports)?;
         let target = Target {
             name,
             is_named: self.name.is_some(),
@@ -156,8 +164,10 @@ impl<'a> Layers<'a> {
             source,
             sha256,
             allow_untested: self.on("allow-untested"),
-            patches: patch::select(recipe.magma_version, &recipe.without_patches, all.get("patch"))?,
-            local_inputs: self.local_inputs(),
+            patches: patch::select(recipe.magma_version, recipe.fortran, &recipe.without_patches, all.get("patch"))?,
+            local_inputs: self.local_inputs().chain(imports.files.iter().cloned()).collect(),
+            unindexed_names: imports.unindexed.iter().cloned().collect(),
+            split_from: None,
             recipe,
             blas,
             cxx: tools_env.get("CXX").map(|setting| setting.text()),
@@ -182,10 +192,10 @@ impl<'a> Layers<'a> {
         Ok(target)
     }
 
-    fn local_inputs(&self) -> Vec<PathBuf> {
-        let settings = ["patch", "source", "routines-from"].into_iter().filter_map(|key| self.all.get(key));
+    fn local_inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let settings = ["patch", "source"].into_iter().filter_map(|key| self.all.get(key));
         let paths = settings.flat_map(|setting| setting.values.iter().flat_map(|value| setting.path(value)));
-        paths.filter(|path| path.exists()).collect()
+        paths.filter(|path| path.exists())
     }
 
     fn on(&self, key: &str) -> bool {
@@ -199,6 +209,7 @@ impl<'a> Layers<'a> {
         magma_version: Version,
         blas: &Blas,
         format: Format,
+        imports: &Imports,
     ) -> Result<Recipe> {
         let all = &self.all;
         let (static_library, shared) = match (all.switch("static"), all.switch("shared")) {
@@ -213,15 +224,17 @@ impl<'a> Layers<'a> {
         Ok(Recipe {
             backend,
             archs,
+            compiled_with: Vec::new(),
             platform: all.parse("platform", str::parse)?.unwrap_or_else(Platform::host),
             magma_version: Version { patch: magma_version.patch.or(Some(0)), ..magma_version },
-            routines: self.routines()?,
+            routines: self.routines(imports)?,
             static_library,
             shared,
             ilp64: self.on("ilp64"),
             openmp: self.openmp()?,
             sparse: self.on("sparse"),
-            fortran: self.on("fortran"),
+            fortran: all.switch("fortran").unwrap_or(imports.uses_modules),
+            slim: self.on("slim"),
             blas: match blas {
                 Blas::Open => "openblas".into(),
                 Blas::OpenWheel => python::OPENBLAS.into(),
@@ -233,7 +246,7 @@ impl<'a> Layers<'a> {
             },
             cxx_flags: self.flags("cxx-flag")?,
             device_flags: self.flags("device-flag")?,
-            link_flags: self.flags("link-flag")?,
+            link_flags: [self.flags("link-flag")?, all.get("blas").map_or(Ok(Vec::new()), blas_flags)?].concat(),
             without_patches: all.parse("without-patch", patch::builtin_names)?.unwrap_or_default(),
             generates_copies: true,
             build_number: all.parse("build-number", |text| number(text, 0, u32::MAX.into()))?.unwrap_or(1) as u32,
@@ -262,13 +275,17 @@ impl<'a> Layers<'a> {
         Ok(setting.values.clone())
     }
 
-    fn routines(&self) -> Result<Option<Vec<String>>> {
+    fn imports(&self) -> Result<Imports> {
+        let Some(setting) = self.all.get("routines-from") else { return Ok(Imports::default()) };
+        let paths: Result<Vec<_>> = setting.values.iter().map(|value| setting.path(value)).collect();
+        paths.and_then(|paths| Imports::of(&paths)).map_err(|error| error.at(&setting.origin))
+    }
+
+    fn routines(&self, imports: &Imports) -> Result<Option<Vec<String>>> {
         let mut names = self.all.parse("routines", routine_names)?.unwrap_or_default();
-        if let Some(setting) = self.all.get("routines-from") {
-            let imports = |file: &String| magma_imports(&setting.path(file)?);
-            let imported: Result<Vec<_>> = setting.values.iter().map(imports).collect();
-            names.extend(imported.map_err(|error| error.at(&setting.origin))?.concat());
-        }
+        names.extend(imports.symbols.iter().cloned());
+        // A program that uses only a module's own procedures must not get the whole library.
+        names.extend((names.is_empty() && imports.uses_modules).then(|| "magma_init".to_owned()));
         Ok((!names.is_empty() && !names.contains("all")).then(|| names.into_iter().collect()))
     }
 

@@ -22,6 +22,10 @@ pub struct Target {
     /// What a package that is being rebuilt recorded. Its recipe holds only the patches that were applied.
     pub(crate) recorded_fixes: Option<Fixes>,
     pub(crate) local_inputs: Vec<PathBuf>,
+    /// Names in the files of `routines-from` that are no routines of the default release. Another source may have them.
+    pub(crate) unindexed_names: Vec<String>,
+    /// If `per-arch` made it, the name of the target that was split.
+    pub(crate) split_from: Option<String>,
     pub(crate) blas: Blas,
     pub(crate) cxx: Option<String>,
     pub(crate) fortran_compiler: Option<String>,
@@ -42,6 +46,9 @@ pub struct Target {
 pub(crate) struct Recipe {
     pub backend: Backend,
     pub archs: Vec<Arch>,
+    /// With `per-arch`, a longer list that holds `archs`. The package is made from the compiled steps of that list.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub compiled_with: Vec<Arch>,
     #[serde(default, skip_serializing_if = "Platform::is_default")]
     pub platform: Platform,
     pub magma_version: Version,
@@ -55,6 +62,8 @@ pub(crate) struct Recipe {
     pub sparse: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fortran: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub slim: bool,
     /// `openblas`, `scipy-openblas`, `mkl`, `mkl-static`, or the file names of the user's libraries with `;` between them.
     pub blas: String,
     pub cxx_flags: Vec<String>,
@@ -108,7 +117,7 @@ pub(crate) struct Shard {
     pub count: usize,
 }
 
-/// The kind of archive that a package is.
+/// The form that a package has on disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -121,18 +130,21 @@ pub enum Format {
     Zst,
     /// `.whl`, a Python wheel that holds the shared library.
     Whl,
+    /// A folder with `include/`, `lib/` and `info/`, ready to be used as a prefix.
+    Dir,
 }
 
 impl Format {
-    pub(crate) const ALL: [Self; 4] = [Self::Bz2, Self::Gz, Self::Zst, Self::Whl];
+    pub(crate) const ARCHIVES: [Self; 4] = [Self::Bz2, Self::Gz, Self::Zst, Self::Whl];
 
-    /// The end of a package's file name, such as `.tar.bz2`.
+    /// The end of a package's file name, such as `.tar.bz2`. A folder's is empty.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Bz2 => ".tar.bz2",
             Self::Gz => ".tar.gz",
             Self::Zst => ".tar.zst",
             Self::Whl => ".whl",
+            Self::Dir => "",
         }
     }
 }
@@ -153,6 +165,11 @@ impl Target {
         &self.recipe.archs
     }
 
+    /// The architectures that decide how its kernels are compiled.
+    pub(crate) fn compiled_archs(&self) -> &[Arch] {
+        if self.recipe.compiled_with.is_empty() { self.archs() } else { &self.recipe.compiled_with }
+    }
+
     /// The platform that it is for: `linux-64` or `linux-aarch64`.
     pub fn platform(&self) -> &'static str {
         self.recipe.platform.row().name
@@ -167,7 +184,7 @@ impl Target {
         &self.out
     }
 
-    /// The user's patches, source and `routines-from` files: what a build script should watch.
+    /// The user's patches, the source, and the files of `routines-from` that mention MAGMA. A build script should watch them.
     pub fn local_inputs(&self) -> &[PathBuf] {
         &self.local_inputs
     }

@@ -55,7 +55,7 @@ impl Options {
 
     /// Sets [`format`](Self::format).
     pub fn compression(self, format: Format) -> Self {
-        self.format(format.extension())
+        self.format(if format == Format::Dir { "dir" } else { format.extension() })
     }
 
     /// Sets [`shard`](Self::shard) to share `index` of `count`, counted from 1.

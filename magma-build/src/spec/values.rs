@@ -1,11 +1,10 @@
 //! Reading each option's value.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::setting::Setting;
 use super::{Blas, Environment, Format, Shard, Version, plain};
-use crate::platform::binary;
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -39,18 +38,6 @@ pub(super) fn routine_names(list: &str) -> Result<BTreeSet<String>> {
     }
 }
 
-pub(super) fn magma_imports(file: &Path) -> Result<Vec<String>> {
-    let hint = "give an ELF program, library, archive or object that calls MAGMA, from before MAGMA is linked into it statically";
-    let symbols = binary::Symbols::of_file(file)
-        .map_err(|error| Error::usage(error.to_string()).with_hint(hint).caused_by(error))?;
-    let is_magma = |name: &&String| name.starts_with("magma") && !symbols.defined.contains(*name);
-    let imports: Vec<_> = symbols.undefined.iter().filter(is_magma).cloned().collect();
-    if imports.is_empty() {
-        return Err(Error::usage(format!("{} imports no MAGMA function", file.display())).with_hint(hint));
-    }
-    Ok(imports)
-}
-
 /// The versions in a list of toolkits; none for one toolkit.
 pub(super) fn toolkit_list(setting: &Setting) -> Result<Vec<Version>> {
     let text = setting.text();
@@ -80,9 +67,8 @@ pub(super) fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
         "mkl-static" => Ok(Blas::StaticMkl),
         _ => {
             // CMake and Spack write a list of libraries so, and name OpenBLAS in it twice.
-            let listed = setting.values.iter().flat_map(|value| value.split(';')).map(str::trim);
             let mut paths: Vec<PathBuf> = Vec::new();
-            for path in listed.filter(|path| !path.is_empty()).map(library) {
+            for path in blas_items(setting).filter(|item| !item.starts_with('-')).map(library) {
                 let path = path?;
                 match paths.iter().find(|earlier| earlier.file_name() == path.file_name()) {
                     None => paths.push(path),
@@ -96,6 +82,25 @@ pub(super) fn blas(setting: &Setting, env: &Environment) -> Result<Blas> {
             if paths.is_empty() { Err(unknown(text)) } else { Ok(Blas::Libraries(paths)) }
         }
     })
+}
+
+fn blas_items(setting: &Setting) -> impl Iterator<Item = &str> {
+    setting.values.iter().flat_map(|value| value.split(';')).map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// The linker flags that CMake's FindLAPACK lists among the libraries, without those that every link has.
+pub(super) fn blas_flags(setting: &Setting) -> Result<Vec<String>> {
+    const USUAL: [&str; 5] = ["-lm", "-lpthread", "-pthread", "-Wl,--start-group", "-Wl,--end-group"];
+    let mut flags = Vec::new();
+    for flag in blas_items(setting).filter(|item| item.starts_with('-') && !USUAL.contains(item)) {
+        if !flag.strip_prefix("-l").is_some_and(plain::is_plain) {
+            return Err(Error::usage(format!("`{flag}` is neither a library's path nor an -l flag"))
+                .with_hint("give other flags to --link-flag, and pass --openmp in place of -fopenmp")
+                .at(&setting.origin));
+        }
+        flags.extend((!flags.iter().any(|earlier| earlier == flag)).then(|| flag.to_owned()));
+    }
+    Ok(flags)
 }
 
 /// A root directory becomes an absolute path, which no image's name is.
@@ -138,9 +143,9 @@ pub(super) fn number(text: &str, least: u64, most: u64) -> Result<u64> {
 
 pub(super) fn format(text: &str) -> Result<Format> {
     let ending = format!(".{}", text.trim_start_matches('.').to_lowercase());
-    let known = Format::ALL.into_iter().find(|format| format.extension().ends_with(&ending));
-    known.ok_or_else(|| {
-        Error::usage(format!("unknown format `{text}`")).with_hint("the formats are bz2, gz, zst and whl")
+    let known = Format::ARCHIVES.into_iter().find(|format| format.extension().ends_with(&ending));
+    known.or((ending == ".dir").then_some(Format::Dir)).ok_or_else(|| {
+        Error::usage(format!("unknown format `{text}`")).with_hint("the formats are bz2, gz, zst, whl and dir")
     })
 }
 

@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use crate::Result;
 
 const PARTIAL_PREFIX: &str = ".magma-build-partial-";
+const PARTIAL_LOCK: &str = "lock";
 
 pub(crate) fn is_partial(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PARTIAL_PREFIX))
@@ -57,17 +58,44 @@ impl Partial {
     }
 }
 
-/// Deletes the partial files that killed processes left in `folder`.
+/// A hidden folder beside `destination`, in which its next content is put together. It is deleted when dropped.
+pub(crate) struct PartialFolder {
+    folder: tempfile::TempDir,
+    _in_use: std::fs::File,
+}
+
+impl PartialFolder {
+    pub fn new(destination: &Path) -> Result<Self> {
+        create_parent(destination)?;
+        let parent = destination.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
+        loop {
+            let folder = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempdir_in(parent)?;
+            let in_use = fs_err::File::create(folder.path().join(PARTIAL_LOCK))?.into_parts().0;
+            in_use.lock()?;
+            if folder.path().join(PARTIAL_LOCK).exists() {
+                return Ok(Self { folder, _in_use: in_use });
+            }
+        }
+    }
+
+    pub fn content(&self) -> PathBuf {
+        self.folder.path().join("content")
+    }
+}
+
+/// Deletes the partial files and folders that killed processes left in `folder`.
 pub(crate) fn remove_abandoned(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let lock = if is_folder { path.join(PARTIAL_LOCK) } else { path.clone() };
         if is_partial(&path)
-            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && lock.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
             // NFS gives an exclusive lock only to a writer.
-            && let Ok(file) = std::fs::File::options().write(true).open(&path).or_else(|_| std::fs::File::open(&path))
+            && let Ok(file) = std::fs::File::options().write(true).open(&lock).or_else(|_| std::fs::File::open(&lock))
             && file.try_lock().is_ok()
         {
-            let _ = std::fs::remove_file(path);
+            let _ = if is_folder { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) };
         }
     }
 }

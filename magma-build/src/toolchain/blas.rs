@@ -20,8 +20,8 @@ pub(crate) struct Lapack {
     folders: Vec<PathBuf>,
     /// The very files to link, if they were chosen.
     files: Vec<PathBuf>,
-    /// The integers' width, if it is the wheel whose symbols have other names.
-    renamed_for_bits: Option<u32>,
+    /// What it puts before and after each Fortran name, if it has names of its own.
+    pub(super) affixes: Option<(String, String)>,
     /// Why it cannot be linked here. A static library can be built all the same.
     pub missing: Option<Error>,
 }
@@ -70,7 +70,7 @@ impl Lapack {
 
     /// What this library calls a routine, if that is not its Fortran name.
     pub fn renamed(&self, fortran_name: &str) -> Option<String> {
-        self.renamed_for_bits.map(|bits| python::openblas_symbol(fortran_name, bits))
+        self.affixes.as_ref().map(|(prefix, suffix)| format!("{prefix}{fortran_name}{suffix}"))
     }
 
     pub(super) fn find(target: &Target, runner: &Runner, context: &Context) -> Result<Self> {
@@ -90,7 +90,7 @@ impl Lapack {
                 let bits = recipe.integer_bits();
                 let folders = vec![runner.inside(&openblas_wheel_folder(recipe.platform, bits, context)?)];
                 let libraries = words![python::openblas_library(bits)];
-                Self { libraries, folders, renamed_for_bits: Some(bits), ..Self::default() }
+                Self { libraries, folders, affixes: Some(python::openblas_affixes(bits)), ..Self::default() }
             }
             Blas::Mkl { root } => {
                 let root = root.clone().map_or_else(|| install(&WHEELS[&recipe.platform].mkl), Ok)?;
@@ -110,6 +110,11 @@ impl Lapack {
                 ..Self::default()
             },
         })
+    }
+
+    /// The build folder's links to the files that were chosen.
+    pub(super) fn file_links(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|path| format!("./{}", file_name(path)))
     }
 
     pub(super) fn links(&self) -> impl Iterator<Item = (String, PathBuf)> {

@@ -1,5 +1,6 @@
 //! A small program that proves LAPACK, and asks it how wide its integers are.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Toolchain, lapack_width};
@@ -35,6 +36,12 @@ impl Toolchain<'_> {
         let unseen = self.target.is_cross().then_some("-Wl,--allow-shlib-undefined");
         let trace = "-Wl,--trace-symbol=".to_owned() + &symbol;
         let mut output = self.run_in(folder, &words![..link, ..paths, ..unseen, trace])?;
+        if !output.status.success() && self.lapack.affixes.is_none() {
+            self.lapack.affixes = self.own_affixes(folder)?;
+            if self.lapack.affixes.is_some() {
+                return self.check_lapack(folder, context);
+            }
+        }
         let mut width = None;
         if output.status.success() {
             let library = lapack_width::defining_file(&format!("{}{}", output.stdout, output.stderr), &symbol);
@@ -73,6 +80,18 @@ impl Toolchain<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// OpenBLAS can be built with a prefix and a suffix on every symbol, as in `scipy_ilaver_` and `ilaver_64_`.
+    fn own_affixes(&self, folder: &Path) -> Result<Option<(String, String)>> {
+        let list = r#"for file; do "$0" --defined-only -D "$file"; "$0" --defined-only "$file"; done 2>/dev/null | grep ilaver_"#;
+        let listing = self.run_in(folder, &words!["sh", "-c", list, self.binutil("nm"), ..self.lapack.file_links()])?;
+        let symbols = listing.stdout.lines().filter_map(|line| line.split([' ', '@']).nth(2));
+        let affixes: BTreeSet<_> =
+            symbols.filter(|name| name.ends_with('_')).filter_map(|name| name.split_once("ilaver_")).collect();
+        // LAPACKE_ilaver with the suffix _64_ would look the same.
+        let mut usable = affixes.into_iter().filter(|(prefix, _)| !prefix.contains(char::is_uppercase));
+        Ok(usable.next().filter(|affixes| *affixes != ("", "")).map(|(prefix, suffix)| (prefix.into(), suffix.into())))
     }
 
     /// For a library of another platform: the width that its machine code shows, or else that its name states.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Runtime, Toolchain, vendor};
 use crate::Result;
-use crate::spec::{Recipe, Version};
+use crate::spec::{Backend, Recipe, Version};
 use crate::support::shell::words;
 use crate::support::{files, text};
 
@@ -67,11 +67,24 @@ impl Toolchain<'_> {
             #error \"this MAGMA has 32-bit integers; use a package built with --ilp64\"\n#endif\n";
         let width = if recipe.ilp64 { "" } else { width };
         let mangling = "#if !defined(ADD_) && !defined(NOCHANGE) && !defined(UPCASE)\n#define ADD_ 1\n#endif\n";
+        // In C, cuSPARSE's header warns hundreds of times about its own use of its deprecated types.
+        let quiet = "#if !defined(__cplusplus) && !defined(DISABLE_CUSPARSE_DEPRECATED)\n\
+            #define DISABLE_CUSPARSE_DEPRECATED\n#endif\n";
+        let quiet = if recipe.backend.built_from() == Backend::Cuda { quiet } else { "" };
         let record = include_str!("../../templates/magma_build_info.h");
         let handler = include_str!("../../templates/magma_build_errors.h");
         definitions(
             recipe,
-            &(archs.unwrap_or_default() + &build + &runtime + emulated + &wanted + width + mangling + record + handler),
+            &(archs.unwrap_or_default()
+                + &build
+                + &runtime
+                + emulated
+                + &wanted
+                + width
+                + mangling
+                + quiet
+                + record
+                + handler),
         )
     }
 

@@ -1,4 +1,4 @@
-# Gives MAGMA::magma and, where the package has it, MAGMA::sparse.
+# Gives MAGMA::magma and, where the package has it, MAGMA::sparse. magma::magma and magma::magma_sparse are the same.
 # MAGMA_USE_STATIC_LIBS picks the archives from a package that has both kinds of library.
 set(MAGMA_BACKEND "@BACKEND@")
 set(MAGMA_ARCHITECTURES "@ARCHS@")
@@ -109,6 +109,12 @@ function(_magma_import)
     set_target_properties(MAGMA::sparse PROPERTIES
       IMPORTED_LOCATION "${prefix}/lib/libmagma_sparse.${extension}"
       INTERFACE_LINK_LIBRARIES MAGMA::magma)
+    add_library(magma::magma_sparse INTERFACE IMPORTED)
+    set_target_properties(magma::magma_sparse PROPERTIES INTERFACE_LINK_LIBRARIES MAGMA::sparse)
+  endif()
+  if(NOT TARGET magma::magma)
+    add_library(magma::magma INTERFACE IMPORTED)
+    set_target_properties(magma::magma PROPERTIES INTERFACE_LINK_LIBRARIES MAGMA::magma)
   endif()
 endfunction()
 
@@ -117,6 +123,6 @@ if(NOT TARGET MAGMA::magma)
   _magma_import()
 endif()
 if(_magma_problem)
-  set(MAGMA_FOUND FALSE)
-  set(MAGMA_NOT_FOUND_MESSAGE "${_magma_problem}")
+  set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
+  set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE "${_magma_problem}")
 endif()

@@ -177,6 +177,7 @@ impl Library {
 
 /// One of the bindings' functions.
 pub(crate) struct Function {
+    /// It has a zero byte at each end, by which `magma-build --routines-from` finds it in a built program.
     name: &'static str,
     address: OnceLock<unsafe extern "C" fn()>,
 }
@@ -196,7 +197,7 @@ impl Function {
 
     fn address(&self) -> &unsafe extern "C" fn() {
         self.address.get_or_init(|| {
-            let name = self.name;
+            let name = self.name.trim_matches('\0');
             let library = load().unwrap_or_else(|error| panic!("{name} was called, but {error}"));
             let found = library.function(name).unwrap_or_else(|error| panic!("{error}"));
             // SAFETY: it is a function, and is called only through its own type.

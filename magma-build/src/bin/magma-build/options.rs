@@ -61,8 +61,8 @@ pub struct BuildOptions {
     /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or a set such as pytorch or jax
     #[arg(long, value_name = "LIST")]
     routines: Vec<String>,
-    /// Add the MAGMA functions that a library, program or object imports to the routines
-    #[arg(long, value_name = "FILE")]
+    /// Add the routines that a source file, a folder of sources, a library, a program or an object calls; repeatable
+    #[arg(long, value_name = "PATH")]
     routines_from: Vec<String>,
     /// Make libmagma.a [default for CUDA]
     #[arg(long = "static")]
@@ -99,6 +99,12 @@ pub struct BuildOptions {
     /// Build MAGMA's Fortran modules too, with gfortran or FC
     #[arg(long)]
     fortran: bool,
+    /// Leave out the register-tuned kernels of batched QR, which take half of a whole build; batched QR may be slower
+    #[arg(long)]
+    slim: bool,
+    /// Make one package for each architecture; `install --arch` picks among them
+    #[arg(long)]
+    per_arch: bool,
     /// The last number of the package's name [default: 1]
     #[arg(long, value_name = "N")]
     build_number: Option<u32>,
@@ -111,8 +117,8 @@ pub struct BuildOptions {
     /// Replace a package of the same name even if the new one lacks some of what it has
     #[arg(long)]
     force: bool,
-    /// A tarball's compression, or whl for a Python wheel [default: bz2]
-    #[arg(long, value_name = "bz2|gz|zst|whl")]
+    /// A tarball's compression, whl for a Python wheel, or dir for a folder that is ready to use [default: bz2]
+    #[arg(long, value_name = "bz2|gz|zst|whl|dir")]
     format: Option<String>,
     /// Start the compilers through a compiler cache
     #[arg(long, value_name = "sccache|ccache")]
@@ -158,7 +164,7 @@ impl BuildOptions {
                 name format launcher shard;
             path: patch out;
             number: build_number;
-            switch: static_library shared allow_untested ilp64 openmp sparse fortran force);
+            switch: static_library shared allow_untested ilp64 openmp sparse fortran slim per_arch force);
         let targets = builder.named_targets(&options, &self.targets.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok((builder, targets))
     }

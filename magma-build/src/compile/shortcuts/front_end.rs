@@ -23,7 +23,7 @@ const SAME: &str = "same";
 const SAME_WITH_LAUNCH_BOUNDS: &str = "same, with launch bounds";
 
 pub(super) fn choose(mut units: Vec<&mut Unit>, toolchain: &Toolchain, folder: &Path, graph: &mut Graph) -> Result<()> {
-    let archs = toolchain.target.archs();
+    let archs = toolchain.target.compiled_archs();
     // What other flags do to the front end is not known, and neither is whether its PTX still serves.
     let pairs = if cuda::has_only_preprocessor_flags(toolchain) { cuda::may_share(archs, false) } else { Vec::new() };
     let bounded = cuda::may_share(archs, true);

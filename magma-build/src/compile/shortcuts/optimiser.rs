@@ -83,7 +83,8 @@ impl<'a> Optimiser<'a> {
 
     /// Each long file's position, with two or more architectures of a family whose code is not cached.
     fn left_to_compile(&self, units: &[Unit], graph: &mut Graph) -> Result<Vec<(usize, Vec<&'a Arch>)>> {
-        let families = if self.may_share() { hip::families(self.toolchain.target.archs()) } else { Vec::new() };
+        let families =
+            if self.may_share() { hip::families(self.toolchain.target.compiled_archs()) } else { Vec::new() };
         let (mut groups, mut plain) = (Vec::new(), Vec::new());
         for (position, unit) in units.iter().enumerate().filter(|(_, unit)| unit.is_kernel) {
             for family in &families {
@@ -112,7 +113,7 @@ impl<'a> Optimiser<'a> {
         files::write(&self.folder.join(TRIAL), include_str!("../../../templates/probe/optimiser.hip"))?;
         let (source, base, shortcuts) = (TRIAL.to_owned(), "obj/prelude/optimiser".into(), Shortcuts::default());
         let unit = Unit { source, base, is_kernel: true, is_sparse: false, shortcuts };
-        let families = hip::families(self.toolchain.target.archs());
+        let families = hip::families(self.toolchain.target.compiled_archs());
         let runs: Vec<_> = families.concat().into_iter().map(|arch| (arch.clone(), self.run(&unit, arch))).collect();
         let mut back_ends = BackEnd::ask(&runs, self.toolchain, self.folder)?;
 

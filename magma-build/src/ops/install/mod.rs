@@ -1,5 +1,6 @@
 //! Installing a package from a path or a URL.
 
+mod choose;
 mod machine;
 mod modulefile;
 mod upgrade;
@@ -11,7 +12,7 @@ use serde::Serialize;
 use crate::package::{self, Staging, foreign};
 use crate::publish::download;
 use crate::support::{digest, files, http};
-use crate::{Builder, Error, Manifest, Package, Result};
+use crate::{Arch, Builder, Error, Manifest, Package, Result};
 
 /// What [`Builder::install`] is to install, and where.
 ///
@@ -26,6 +27,7 @@ use crate::{Builder, Error, Manifest, Package, Result};
 pub struct Install {
     package: PathBuf,
     prefix: PathBuf,
+    arch: Option<String>,
     sha256: Option<String>,
     instance_role: bool,
     modulefile: Option<PathBuf>,
@@ -36,7 +38,14 @@ impl Install {
     /// `package` is a path, or an `https://`, `http://` or, with the feature `s3`, `s3://` URL.
     pub fn new(package: impl AsRef<Path>, prefix: impl AsRef<Path>) -> Self {
         let (package, prefix) = (package.as_ref().to_owned(), prefix.as_ref().to_owned());
-        Self { package, prefix, sha256: None, instance_role: false, modulefile: None, force: false }
+        Self { package, prefix, arch: None, sha256: None, instance_role: false, modulefile: None, force: false }
+    }
+
+    /// The GPUs that the package must run on, as [`Options::arch`](crate::Options::arch) takes them.
+    ///
+    /// The package may then be given as a folder or as `s3://BUCKET/PREFIX`, and the one that fits best is installed.
+    pub fn arch(self, list: &str) -> Self {
+        Self { arch: Some(list.to_owned()), ..self }
     }
 
     /// The checksum that the tarball must have, instead of the one in the `.sha256` file beside it.
@@ -106,6 +115,23 @@ impl Builder {
     /// A MAGMA tarball without a manifest, such as PyTorch's, is installed too, and
     /// [`Installed::unchecked`] says what that leaves unknown. A download always needs a checksum.
     pub fn install(&self, install: &Install) -> Result<Installed> {
+        let Some(list) = &install.arch else { return self.install_one(install, &[]) };
+        let gpus = self.gpus(list)?;
+        let candidates = match install.url() {
+            #[cfg(feature = "s3")]
+            Some(url) if url.starts_with("s3://") && !choose::is_tarball(url) => {
+                let remote = crate::Remote::new(url)?.instance_role(install.instance_role);
+                crate::publish::listing::packages(&remote, choose::is_tarball, &self.cancel, &self.events)?
+            }
+            None if install.package.is_dir() => choose::in_folder(&install.package, &self.cancel)?,
+            _ => return self.install_one(install, &gpus),
+        };
+        let package = choose::best(candidates, &gpus, &install.public_name())?;
+        self.events.status(format!("chose {}", package.display()));
+        self.install_one(&Install { package, ..install.clone() }, &gpus)
+    }
+
+    fn install_one(&self, install: &Install, gpus: &[Arch]) -> Result<Installed> {
         let (name, cancel) = (install.public_name(), &self.cancel);
         let given = install.sha256.as_deref().map(digest::parse).transpose()?;
         install.modulefile.as_deref().map(modulefile::check_name).transpose()?;
@@ -144,6 +170,14 @@ impl Builder {
         package.as_ref().map(Package::refuse_wheel).transpose()?;
         let manifest = package.as_ref().map(Package::manifest);
         manifest.map(Manifest::check_runs_here).transpose()?;
+        match manifest {
+            Some(manifest) => manifest.check_covers(gpus)?,
+            None if gpus.is_empty() => {}
+            None => {
+                return Err(Error::audit(format!("{name} has no manifest, so its architectures are not known"))
+                    .with_hint("leave --arch out to install it all the same"));
+            }
+        }
         let ask_for_checksum = |problem: String, otherwise: &str| {
             Err(Error::audit(problem).with_hint(format!(
                 "{otherwise}if you trust this file, pass --sha256 {sha256}, which is its checksum; nothing was installed"
@@ -182,9 +216,15 @@ impl Builder {
             }
         }
         let toolkit = manifest.map(|manifest| machine::find_toolkit(manifest, self)).transpose()?.flatten();
-        // A prefix outlasts the cache, and has other users.
-        if let Some(toolkit) = toolkit.as_ref().filter(|toolkit| !toolkit.is_cached) {
+        if let Some(toolkit) = &toolkit {
             package::pkg_config::configure(&staging.new_files(), toolkit)?;
+            // A prefix outlasts the cache, and has other users.
+            if toolkit.is_cached {
+                let root = toolkit.root.display();
+                self.events.status(format!(
+                    "magma.pc names the only toolkit here, {root}, which is in your cache; install again once there is another"
+                ));
+            }
         }
         // It is written first, so that a place which cannot take it leaves the prefix as it was.
         let module = install.modulefile.as_deref().map(|file| {

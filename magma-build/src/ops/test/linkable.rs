@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::compile::index::{self, INDEX};
+use crate::spec::index::{self, INDEX};
 use crate::support::text::pattern;
 
 /// Host-only files that the testers use around the routine that they test: timers, options' names, printing, NaN

@@ -97,6 +97,15 @@ pub(super) fn objects_and_code(path: &Path, mut visit: impl FnMut(Object), mut c
     Ok(())
 }
 
+/// The read-only data of an ELF file. Debug information is no part of it.
+pub(crate) fn constants(path: &Path) -> io::Result<Vec<u8>> {
+    let cache = ReadCache::new(fs_err::File::open(path)?);
+    let file = ElfFile64::<LittleEndian, _>::parse(&cache).map_err(io::Error::other)?;
+    let sections = file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(".rodata")));
+    let parts = sections.map(|section| section.data()).collect::<object::Result<Vec<_>>>();
+    Ok(parts.map_err(io::Error::other)?.into_iter().flat_map(|part| [&[0], part].concat()).collect())
+}
+
 /// Whether an ELF file has all that its header promises. Its tables come last.
 pub(crate) fn is_whole(path: &Path) -> io::Result<bool> {
     Ok(ElfFile64::<LittleEndian, _>::parse(&ReadCache::new(fs_err::File::open(path)?)).is_ok())

@@ -9,5 +9,5 @@ mod properties;
 mod region;
 mod resources;
 
-pub(crate) use elf::{Object, Symbols, is_whole, objects};
+pub(crate) use elf::{Object, Symbols, constants, is_whole, objects};
 pub(crate) use resources::{KernelResources, kernel_resources};

@@ -3,10 +3,12 @@
 mod credentials;
 mod parts;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use base64::Engine;
 use md5::{Digest, Md5};
+use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, S3Action, UrlStyle};
 
 use super::Remote;
@@ -97,6 +99,37 @@ impl Client {
 
     pub fn download(&self, name: &str, file: &std::path::Path) -> Result<()> {
         self.require(name, self.get(name, &Request { save_to: Some(file), ..Request::new("GET") })?).map(drop)
+    }
+
+    pub fn download_start(&self, name: &str, bytes: u64, file: &std::path::Path) -> Result<()> {
+        let headers = vec![("range", format!("bytes=0-{}", bytes - 1))];
+        self.require(name, self.get(name, &Request { headers, save_to: Some(file), ..Request::new("GET") })?).map(drop)
+    }
+
+    /// The names of the objects directly in `folder`, which is empty or ends in `/`.
+    pub fn list(&self, folder: &str) -> Result<BTreeSet<String>> {
+        let (page, top) = (tempfile::NamedTempFile::new()?, self.remote.key(""));
+        let (mut names, mut next) = (BTreeSet::new(), None::<String>);
+        loop {
+            let request = Request { save_to: Some(page.path()), ..Request::new("GET") };
+            let reply = self.send(folder, &request, |keys, key| {
+                let mut action = self.bucket.list_objects_v2(keys);
+                action.with_prefix(key);
+                action.with_delimiter("/");
+                next.iter().for_each(|token| action.with_continuation_token(token));
+                sign(action, &request)
+            })?;
+            self.require(folder, reply)?;
+            let listed = ListObjectsV2::parse_response(&fs_err::read_to_string(page.path())?).map_err(|error| {
+                Error::new(ErrorKind::Network, format!("{}: the listing cannot be read: {error}", self.url(folder)))
+                    .with_hint("check that AWS_ENDPOINT_URL names an S3 server")
+            })?;
+            names.extend(listed.contents.iter().filter_map(|object| Some(object.key.strip_prefix(&top)?.to_owned())));
+            next = listed.next_continuation_token;
+            if next.is_none() {
+                return Ok(names);
+            }
+        }
     }
 
     pub fn sha256_of(&self, name: &str) -> Result<String> {

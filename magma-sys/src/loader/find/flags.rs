@@ -34,6 +34,7 @@ impl Flags {
 
     /// Takes in one compiler or linker argument.
     pub fn add(&mut self, word: &str) {
+        let word = word.strip_prefix("-Wl,").filter(|rest| rest.starts_with("-l")).unwrap_or(word);
         match word.split_at_checked(2) {
             Some(("-D", define)) => self.defines.extend(define.split('=').next().map(str::to_owned)),
             Some(("-L", folder)) => self.folders.push(folder.into()),

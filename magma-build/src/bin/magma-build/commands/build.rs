@@ -89,6 +89,8 @@ fn json_row(target: &Target, result: &Result<Built>) -> serde_json::Value {
         Ok(built) => json!({
             "target": target.name(), "outcome": built.outcome(), "seconds": built.elapsed().as_secs_f64(),
             "package": built.package().file_name().map(|name| name.to_string_lossy()), "path": built.package().to_string_lossy(),
+            "toolkit": built.toolkit().map(|folder| folder.to_string_lossy()),
+            "inputs": target.local_inputs().iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         }),
         Err(error) => json!({
             "target": target.name(), "outcome": "failed", "error": error.to_string(), "hint": error.hint(), "log": error.log(),

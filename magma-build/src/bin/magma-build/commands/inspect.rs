@@ -41,7 +41,7 @@ impl Inspect {
             Value::Array(items) => output::list(items.iter().filter_map(Value::as_str)),
             other => other.as_str().unwrap_or_default().to_owned(),
         };
-        let switches = ["openmp", "sparse", "fortran"].into_iter().filter(|key| recipe[key] == true);
+        let switches = ["openmp", "sparse", "fortran", "slim"].into_iter().filter(|key| recipe[key] == true);
         let general = [
             ("MAGMA", manifest.magma_version.clone()),
             ("toolkit", format!("{} {}", manifest.backend, manifest.toolkit_version)),

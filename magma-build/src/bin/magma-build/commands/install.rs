@@ -7,9 +7,12 @@ use crate::{Session, output, packages};
 
 #[derive(clap::Args)]
 pub struct Install {
-    /// The tarball: a path, or an https:// or s3:// URL
-    #[arg(value_name = "PACKAGE|URL", required = true)]
+    /// The tarball: a path, or an https:// or s3:// URL. With --arch, also a folder of packages or s3://BUCKET/PREFIX
+    #[arg(value_name = "PACKAGE|URL|FOLDER", required = true)]
     package: Vec<PathBuf>,
+    /// Install the package that runs on these GPUs, such as sm_90, H100 or native
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    arch: Option<String>,
     /// The folder that gets include/, lib/ and info/; other files in it stay
     #[arg(long, value_name = "DIR")]
     prefix: PathBuf,
@@ -32,6 +35,7 @@ impl Install {
         let [package] = packages::exactly(&self.package);
         let install =
             magma_build::Install::new(package, &self.prefix).instance_role(self.instance_role).force(self.force);
+        let install = self.arch.iter().fold(install, |install, list| install.arch(list));
         let install = self.sha256.iter().fold(install, |install, hex| install.sha256(hex));
         let install = self.modulefile.iter().fold(install, |install, file| install.modulefile(file));
         let installed = session.builder()?.install(&install)?;

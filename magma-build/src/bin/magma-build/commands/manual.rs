@@ -1,19 +1,25 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use magma_build::Result;
 
-use crate::{Cli, output};
+use crate::{Cli, output, packages};
 
 #[derive(clap::Args)]
 pub struct Generate {
     /// What to print
     what: Document,
+    /// For spack: the folder that the package is installed in
+    #[arg(required_if_eq("what", "spack"))]
+    prefix: Option<PathBuf>,
 }
 
-#[derive(Clone, ValueEnum)]
+#[derive(Clone, PartialEq, ValueEnum)]
 enum Document {
+    Cmake,
+    Spack,
     Bash,
     Zsh,
     Fish,
@@ -21,12 +27,19 @@ enum Document {
     Markdown,
 }
 
+const CMAKE_MODULE: &str = include_str!("../../../../wheel-data/data/share/magma-build/MagmaBuild.cmake");
+
 impl Generate {
     pub fn run(self) -> Result<ExitCode> {
         let mut root = Cli::command().disable_help_subcommand(true).term_width(0);
         root.build();
         let mut text = Vec::new();
+        if self.prefix.is_some() && self.what != Document::Spack {
+            clap::Error::raw(clap::error::ErrorKind::UnknownArgument, "only `generate spack` takes a prefix\n").exit();
+        }
         match self.what {
+            Document::Cmake => text = CMAKE_MODULE.into(),
+            Document::Spack => text = packages::open_anywhere(&self.prefix.unwrap_or_default())?.spack_entry()?.into(),
             Document::Bash => text = bash_completions().into_bytes(),
             Document::Zsh => clap_complete::generate(Shell::Zsh, &mut root, "magma-build", &mut text),
             Document::Fish => clap_complete::generate(Shell::Fish, &mut root, "magma-build", &mut text),

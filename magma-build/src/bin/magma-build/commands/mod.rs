@@ -55,7 +55,7 @@ pub enum Command {
     /// Measure or shrink the cache
     #[command(subcommand)]
     Cache(cache::Cache),
-    /// Print shell completions, the man page or the command reference
+    /// Print the CMake module, an entry for Spack, shell completions, the man page or the command reference
     Generate(manual::Generate),
 }
 

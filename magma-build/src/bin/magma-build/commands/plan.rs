@@ -64,15 +64,21 @@ fn describe(plan: &magma_build::Plan) -> String {
         ("in the bucket", plan.share_in_remote.map(in_bucket).unwrap_or_default()),
         ("space", format!("{memory} of memory a job, {disk} of disk, a package of {package}")),
         ("or, generic", plan.generic.as_ref().map(|offer| describe_offer(offer, estimate)).unwrap_or_default()),
+        ("or, slim", plan.slim.as_ref().map(|slim| describe_slim(slim, estimate)).unwrap_or_default()),
     ]);
     format!("{}: {}\n{fields}", plan.target, plan.path.display())
 }
 
+fn saving(other: &Estimate, own: &Estimate) -> String {
+    let cpu = output::duration(Duration::from_secs(own.cpu_seconds.saturating_sub(other.cpu_seconds)));
+    format!("saves about {cpu} of CPU and {}", output::size(own.package_bytes.saturating_sub(other.package_bytes)))
+}
+
 fn describe_offer(offer: &GenericOffer, own: &Estimate) -> String {
-    let cpu = output::duration(Duration::from_secs(own.cpu_seconds.saturating_sub(offer.estimate.cpu_seconds)));
-    let package = output::size(own.package_bytes.saturating_sub(offer.estimate.package_bytes));
-    format!(
-        "--arch '{}' covers the same GPUs with other machine code, and saves about {cpu} of CPU and {package}",
-        output::list(&offer.archs)
-    )
+    let (archs, saving) = (output::list(&offer.archs), saving(&offer.estimate, own));
+    format!("--arch '{archs}' covers the same GPUs with other machine code, and {saving}")
+}
+
+fn describe_slim(slim: &Estimate, own: &Estimate) -> String {
+    format!("--slim keeps every routine and {}, but batched QR may be slower", saving(slim, own))
 }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use magma_build::{Arch, Backend, Manifest, Package, Result};
+use magma_build::{Arch, Backend, Result};
 use serde_json::{Value, json};
 
 use crate::{Session, output, packages};
@@ -14,12 +14,17 @@ pub struct Verify {
     /// Also fail unless its code runs on each of these GPUs
     #[arg(long, value_name = "ARCHS", allow_hyphen_values = true)]
     covers: Option<String>,
+    /// Also fail unless it has every routine that this program, library, source file or folder calls; repeatable
+    #[arg(long, value_name = "PATH")]
+    routines_from: Vec<PathBuf>,
 }
 
 impl Verify {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let gpus = self.covers.as_deref().map(Arch::parse_list).transpose()?.unwrap_or_default();
-        let each = packages::without_sidecars(&self.packages).into_iter().map(|path| verify(path, &gpus, session));
+        let each = packages::without_sidecars(&self.packages)
+            .into_iter()
+            .map(|path| verify(path, &gpus, &self.routines_from, session));
         match each.collect::<Result<Vec<_>>>()?.as_slice() {
             _ if !session.json => {}
             [only] => output::json(only),
@@ -29,14 +34,11 @@ impl Verify {
     }
 }
 
-fn verify(path: &Path, gpus: &[Arch], session: &Session) -> Result<Value> {
-    let (manifest, sha256) = if path.is_dir() {
-        (Manifest::verify_prefix(path)?, None)
-    } else {
-        let package = Package::open(path)?;
-        package.verify()?;
-        (package.manifest().clone(), Some(package.sha256()?))
-    };
+fn verify(path: &Path, gpus: &[Arch], callers: &[PathBuf], session: &Session) -> Result<Value> {
+    let package = packages::open_anywhere(path)?;
+    let routines =
+        if callers.is_empty() { package.verify().map(|()| None) } else { package.verify_for(callers).map(Some) }?;
+    let (manifest, sha256) = (package.manifest(), (!path.is_dir()).then(|| package.sha256()).transpose()?);
     manifest.check_covers(gpus)?;
     let device_objects: usize = manifest.libraries.iter().map(|library| library.device_objects).sum();
     if !session.json {
@@ -46,7 +48,8 @@ fn verify(path: &Path, gpus: &[Arch], session: &Session) -> Result<Value> {
             Backend::Cpu | Backend::CpuHip => "kernels for the CPU emulator and none for a GPU".into(),
             _ => format!("{device_objects} device objects for {archs}"),
         };
-        output::result(format_args!("{} passed: {files} files, {code}{covers}", manifest.name));
+        let called = routines.map(|count| format!("; has the {count} routines that are called")).unwrap_or_default();
+        output::result(format_args!("{} passed: {files} files, {code}{covers}{called}", manifest.name));
     }
     Ok(json!({
         "package": path.to_string_lossy(), "sha256": sha256, "backend": manifest.backend,

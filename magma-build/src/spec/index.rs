@@ -4,13 +4,7 @@
 //! the source; the real objects have the last word.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
 use std::sync::LazyLock;
-
-use super::prototypes::INNER;
-use crate::Result;
-use crate::platform::binary;
-use crate::support::text;
 
 pub(crate) static INDEX: LazyLock<Index<'static>> =
     LazyLock::new(|| Index::parse(include_str!("../../data/symbols.tsv")));
@@ -22,7 +16,7 @@ pub(crate) fn stem(path: &str) -> &str {
 }
 
 /// Stands for a file in the row of the symbols that MAGMA takes from other libraries.
-const EXTERNAL: &str = "(outside)";
+pub(crate) const EXTERNAL: &str = "(outside)";
 
 pub(crate) struct Index<'t> {
     external: BTreeSet<&'t str>,
@@ -83,31 +77,4 @@ impl<'t> Index<'t> {
         }
         reached
     }
-}
-
-/// The text of `data/symbols.tsv` for a whole `libmagma.a`.
-pub fn symbol_index(archive: &Path) -> Result<String> {
-    let mut files: BTreeMap<String, binary::Symbols> = BTreeMap::new();
-    binary::objects(archive, |object| {
-        // The index describes MAGMA's files as they are compiled, before any routine is wrapped.
-        let public = |name: String| name.strip_prefix(INNER).map_or_else(|| name.clone(), str::to_owned);
-        let symbols = files.entry(stem(&object.member).to_owned()).or_default();
-        symbols.defined.extend(object.symbols.defined.into_iter().map(public));
-        symbols.undefined.extend(object.symbols.undefined.into_iter().map(public));
-    })?;
-    let called: BTreeSet<_> = files.values().flat_map(|symbols| &symbols.undefined).collect();
-    let definers: BTreeMap<_, _> =
-        files.iter().rev().flat_map(|(file, s)| s.defined.iter().map(move |name| (name, file))).collect();
-    let mut table =
-        String::from("# Made by the `tables` example. Columns: file, symbols that it defines, files that it calls.\n");
-    for (file, symbols) in &files {
-        let of_use = symbols
-            .defined
-            .iter()
-            .filter(|name| (name.starts_with("magma") || called.contains(name)) && definers[name] == file);
-        let calls: BTreeSet<_> = symbols.undefined.iter().filter_map(|name| definers.get(name)).collect();
-        table += &format!("{file}\t{}\t{}\n", text::join(of_use, " "), text::join(calls, " "));
-    }
-    let external = called.iter().filter(|name| !definers.contains_key(**name));
-    Ok(table + &format!("{EXTERNAL}\t{}\n", text::join(external, " ")))
 }
