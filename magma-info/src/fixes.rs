@@ -415,6 +415,7 @@ pub const FIXES: &[Fix] = &[
     fix("hegst-m-queues", Trigger::Other, &["magma_?hegst_m", "magma_?sygst_m"]),
     fix("geqp3-dependent-columns", Trigger::Other, &["magma_?geqp3", "magma_?laqps"]),
     fix("geqr2-batched-generic", Trigger::Other, &["magma_?geqr2_batched"]),
+    fix("lange-norm-range", Trigger::Other, &["magmablas_?lange"]),
 ];
 
 impl Fix {

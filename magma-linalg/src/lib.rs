@@ -37,7 +37,7 @@ pub use ffi::runtime::Backend;
 pub use host::{AsHost, AsHostMut, HostMatrix};
 pub use magma::Magma;
 pub use matrix::{Matrix, MatrixMut, MatrixRef};
-pub use options::{Diagonal, Op, Side, Triangle, Vectors};
+pub use options::{Diagonal, Norm, Op, Side, Triangle, Vectors};
 pub use queue::Queue;
 pub use scalar::Scalar;
 pub use storage::{Borrowed, BorrowedMut, Owned, Storage, StorageMut};

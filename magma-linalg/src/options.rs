@@ -49,6 +49,19 @@ pub enum Vectors {
     Full,
 }
 
+/// A measure of a matrix's size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Norm {
+    /// The square root of the sum of the squared magnitudes. For a vector it is the Euclidean length.
+    Frobenius,
+    /// The largest sum of magnitudes in a column.
+    One,
+    /// The largest sum of magnitudes in a row.
+    Infinity,
+    /// The largest magnitude.
+    Max,
+}
+
 impl Op {
     pub(crate) fn raw(self) -> sys::magma_trans_t {
         match self {

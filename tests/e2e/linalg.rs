@@ -9,7 +9,7 @@ use crate::sys::{Cargo, FAILED, prints};
 /// tests/gpu-kit/prepare names the same, so the tests are compiled once.
 const FEATURES: &str = "--features cudarc,cudarc/cuda-13000,faer,nalgebra,ndarray";
 /// With `FAMILIES`, all that the crate calls in double precision, and in double complex all that is not batched.
-const MORE: &str = "dtrsm,dtranspose,magma_ztrsm,zlacpy,ztranspose_conj,zgetrf_gpu,zgetrs_gpu,zgetri_gpu,zpotrf_gpu,\
+const MORE: &str = "dlange,zlange,dtrsm,dtranspose,magma_ztrsm,zlacpy,ztranspose_conj,zgetrf_gpu,zgetrs_gpu,zgetri_gpu,zpotrf_gpu,\
     zpotrs_gpu,zgeqrf2_gpu,zheevd_gpu,zgeev,zgesdd";
 /// What examples/solve.rs needs.
 const SOLVE: &str = "--routines dgemm,dgesv_gpu";
@@ -120,7 +120,7 @@ fn its_tests_pass_under_valgrind() {
 #[ignore = "long: builds the routines and the crate's tests again, for 64-bit integers"]
 fn its_tests_pass_with_64_bit_integers() {
     let sandbox = Sandbox::shared();
-    let magma = installed(&sandbox, &format!("--ilp64 --routines {FAMILIES},dtrsm,dtranspose"));
+    let magma = installed(&sandbox, &format!("--ilp64 --routines {FAMILIES},dlange,dtrsm,dtranspose"));
     compile_suite(&sandbox, 64);
     let suite = "./suite --skip ::f32 --skip ::c32 --skip ::c64 --skip long_";
     assert_eq!(ignored(&with_magma(&sandbox, &magma, suite).ok()), [""; 0]);

@@ -87,6 +87,7 @@ const MENDS: &[(&str, &str)] = &[
     ("hegst-m-queues", "dsygst_m"),
     ("geqp3-dependent-columns", "dgeqp3"),
     ("geqr2-batched-generic", "dgeqr2_batched"),
+    ("lange-norm-range", "dlange"),
 ];
 
 /// What the programs call besides those above, with `-DEVERY_ROUTINE`.

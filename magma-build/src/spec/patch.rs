@@ -98,6 +98,7 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "hegst-m-queues",
     "geqp3-dependent-columns",
     "geqr2-batched-generic",
+    "lange-norm-range",
     "fortran-bindings",
     "fortran-sync-wtime",
     "batched-lu-block-16",

@@ -3,6 +3,7 @@
 use crate::error::ensure_shape;
 use crate::ffi::block::steps;
 use crate::ffi::integer::Int;
+use crate::ffi::routines::RankUpdate;
 use crate::{Diagonal, Error, Matrix, Op, Result, Scalar, Side, Storage, StorageMut, Triangle};
 
 type Shape = (usize, usize);
@@ -91,6 +92,88 @@ impl<T: Scalar, S: StorageMut> Matrix<T, S> {
         // SAFETY: the shapes fit, and the borrows keep `self` apart from the others.
         self.queue().run(|on| unsafe {
             gemm(op_a.raw(), op_b.raw(), m, n, k, alpha.raw(), a, lda, b, ldb, beta.raw(), c, ldc, on.queues[0]);
+        })
+    }
+
+    /// Sets the column `self` to `alpha · op(a) · x + beta · self`, where `x` is a column too. If `beta` is 0, `self`
+    /// is not read. It needs `gemv`.
+    pub fn gemv(
+        &mut self,
+        alpha: T,
+        a: &Matrix<T, impl Storage>,
+        op: Op,
+        x: &Matrix<T, impl Storage>,
+        beta: T,
+    ) -> Result<()> {
+        ensure_shape!(x.cols() == 1, "gemv multiplies one column, and this has {}; use gemm", x.cols());
+        let inner = check_product(op.shape(a.shape()), x.shape(), self.shape())?;
+        self.queue().require_same_device(a.queue())?;
+        self.queue().require_same_device(x.queue())?;
+        let gemv = T::GEMV.get()?;
+        // BLAS's gemv returns at once for an empty matrix, and gemm still applies beta.
+        if inner == 0 || self.is_empty() {
+            return self.gemm(alpha, a, op, x, Op::None, beta);
+        }
+        let ((m, n), (a, lda), (x, _), (y, _)) = (a.raw_shape(), a.raw(), x.raw(), self.raw());
+        // SAFETY: the shapes fit, and the borrows keep `self` apart from the others.
+        self.queue()
+            .run(|on| unsafe { gemv(op.raw(), m, n, alpha.raw(), a, lda, x, 1, beta.raw(), y, 1, on.queues[0]) })
+    }
+
+    /// Sets one triangle of `self` to that of `alpha · op(a) · op(a)ᵀ + beta · self`, and leaves the other as it is.
+    ///
+    /// If `beta` is 0, `self` is not read. For complex numbers `op` cannot be [`Op::Adjoint`]. It needs `syrk`.
+    ///
+    /// ```
+    /// # use magma_linalg::{Op, Triangle};
+    /// # let gpu = magma_linalg::Magma::new()?.queue(0)?;
+    /// let (samples, mut scatter) = (gpu.upload(&[[1.0, 2.0], [3.0, 4.0], [0.0, 1.0]])?, gpu.zeros(2, 2)?);
+    /// scatter.syrk(1.0, &samples, Op::Transpose, Triangle::Lower, 0.0)?;
+    /// assert_eq!(scatter.to_vec()?, [10.0, 14.0, 0.0, 21.0]);
+    /// # Ok::<(), magma_linalg::Error>(())
+    /// ```
+    pub fn syrk(&mut self, alpha: T, a: &Matrix<T, impl Storage>, op: Op, triangle: Triangle, beta: T) -> Result<()> {
+        ensure_shape!(!T::IS_COMPLEX || op != Op::Adjoint, "syrk cannot conjugate a complex matrix; use herk");
+        self.rank_update(T::SYRK.get()?, [alpha.raw(), beta.raw()], a, op, triangle)
+    }
+
+    /// The same with `op(a) · op(a)ᴴ`, for which the imaginary parts of the diagonal are taken to be 0.
+    ///
+    /// For complex numbers `op` cannot be [`Op::Transpose`]. It needs `herk`, or for real numbers `syrk`.
+    pub fn herk(
+        &mut self,
+        alpha: T::Real,
+        a: &Matrix<T, impl Storage>,
+        op: Op,
+        triangle: Triangle,
+        beta: T::Real,
+    ) -> Result<()> {
+        ensure_shape!(
+            !T::IS_COMPLEX || op != Op::Transpose,
+            "herk conjugates a complex matrix; use Op::Adjoint, or syrk"
+        );
+        self.rank_update(T::HERK.get()?, [alpha, beta].map(|factor| T::raw_real(factor.into())), a, op, triangle)
+    }
+
+    fn rank_update<F>(
+        &mut self,
+        update: RankUpdate<T, F>,
+        [alpha, beta]: [F; 2],
+        a: &Matrix<T, impl Storage>,
+        op: Op,
+        triangle: Triangle,
+    ) -> Result<()> {
+        let (n, k) = op.shape(a.shape());
+        check_product((n, k), (k, n), self.shape())?;
+        self.queue().require_same_device(a.queue())?;
+        if self.is_empty() {
+            return Ok(());
+        }
+        let op = if T::IS_COMPLEX || op == Op::None { op } else { Op::Transpose };
+        let ((a, lda), (c, ldc)) = (a.raw(), self.raw());
+        // SAFETY: the shapes fit, and the borrows keep the two apart.
+        self.queue().run(|on| unsafe {
+            update(triangle.raw(), op.raw(), n as Int, k as Int, alpha, a, lda, beta, c, ldc, on.queues[0]);
         })
     }
 

@@ -1,5 +1,6 @@
 //! The routines for one matrix.
 
+mod arithmetic;
 pub(crate) mod blas;
 pub(crate) mod cholesky;
 mod eigen;

@@ -45,6 +45,9 @@ pub trait Layout: Sized {
     fn raw(self) -> Self::Raw;
     fn from_raw(raw: Self::Raw) -> Self;
     fn conjugate(self) -> Self;
+    /// The nearest real number of this precision.
+    fn raw_real(value: f64) -> Self::RawReal;
+    fn from_real(value: f64) -> Self;
     fn has_finite_magnitude(self) -> bool;
 }
 
@@ -67,6 +70,14 @@ macro_rules! layouts {
                 self
             }
 
+            fn raw_real(value: f64) -> $real {
+                value as $real
+            }
+
+            fn from_real(value: f64) -> Self {
+                value as $real
+            }
+
             fn has_finite_magnitude(self) -> bool {
                 self.is_finite()
             }
@@ -87,6 +98,14 @@ macro_rules! layouts {
 
             fn conjugate(self) -> Self {
                 self.conj()
+            }
+
+            fn raw_real(value: f64) -> $real {
+                value as $real
+            }
+
+            fn from_real(value: f64) -> Self {
+                Self::from(value as $real)
             }
 
             fn has_finite_magnitude(self) -> bool {
@@ -201,6 +220,8 @@ type Bytes = *mut c_void;
 /// Any of MAGMA's enums.
 type Choice = magma_trans_t;
 type Queue = magma_queue_t;
+/// `syrk` or `herk`, whose two factors have the type `F`.
+pub type RankUpdate<T, F> = unsafe extern "C" fn(Choice, Choice, Int, Int, F, In<T>, Int, F, Out<T>, Int, Queue);
 
 routines! {
     GEMM "gemm": unsafe extern "C" fn(
@@ -211,6 +232,24 @@ routines! {
         Choice, Choice, Choice, Choice, Int, Int, Self::Raw, In<Self>, Int, Out<Self>, Int, Queue
     )
         = magma_strsm magma_dtrsm magma_ctrsm magma_ztrsm;
+    GEMV "gemv": unsafe extern "C" fn(
+        Choice, Int, Int, Self::Raw, In<Self>, Int, In<Self>, Int, Self::Raw, Out<Self>, Int, Queue
+    )
+        = magma_sgemv magma_dgemv magma_cgemv magma_zgemv;
+    SYRK "syrk": RankUpdate<Self, Self::Raw>
+        = magma_ssyrk magma_dsyrk magma_csyrk magma_zsyrk;
+    HERK "herk": RankUpdate<Self, Self::RawReal>
+        = (magma_ssyrk as "ssyrk") (magma_dsyrk as "dsyrk") magma_cherk magma_zherk;
+    AXPY "axpy": unsafe extern "C" fn(Int, Self::Raw, In<Self>, Int, Out<Self>, Int, Queue)
+        = magma_saxpy magma_daxpy magma_caxpy magma_zaxpy;
+    SCAL "scal": unsafe extern "C" fn(Int, Self::Raw, Out<Self>, Int, Queue)
+        = magma_sscal magma_dscal magma_cscal magma_zscal;
+    DOT "dotc": unsafe extern "C" fn(Int, In<Self>, Int, In<Self>, Int, Queue) -> Self::Raw
+        = (magma_sdot as "sdot") (magma_ddot as "ddot") magma_cdotc magma_zdotc;
+    NRM2 "nrm2": unsafe extern "C" fn(Int, In<Self>, Int, Queue) -> Self::RawReal
+        = magma_snrm2 magma_dnrm2 (magma_scnrm2 as "scnrm2") (magma_dznrm2 as "dznrm2");
+    LANGE "lange": unsafe extern "C" fn(Choice, Int, Int, In<Self>, Int, Reals<Self>, Int, Queue) -> Self::RawReal
+        = magmablas_slange magmablas_dlange magmablas_clange magmablas_zlange;
     LACPY "lacpy": unsafe extern "C" fn(Choice, Int, Int, In<Self>, Int, Out<Self>, Int, Queue)
         = magmablas_slacpy magmablas_dlacpy magmablas_clacpy magmablas_zlacpy;
     ADJOINT "transpose_conj": unsafe extern "C" fn(Int, Int, In<Self>, Int, Out<Self>, Int, Queue)

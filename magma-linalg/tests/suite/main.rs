@@ -2,6 +2,7 @@
 //! `MAGMA_REQUIRE_GPU=1`. One whose routine or patch that MAGMA lacks is always ignored. Those named `long_…` need
 //! `--ignored`.
 
+mod arithmetic;
 mod batches;
 mod blas;
 #[cfg(magma_loaded)]
@@ -39,6 +40,7 @@ macro_rules! tests {
 pub(crate) use tests;
 
 const MODULES: &[(&str, &[(&str, Test)])] = &[
+    ("arithmetic", arithmetic::TESTS),
     ("batches", batches::TESTS),
     ("blas", blas::TESTS),
     #[cfg(magma_loaded)]
