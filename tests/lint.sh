@@ -25,6 +25,6 @@ ruff format --no-cache --check "${python[@]}"
 # The example is checked where NumPy and a wheel are installed, by the walk-through's test.
 mypy --strict --cache-dir=/dev/null magma-build/templates/wheel
 clang-format --dry-run --Werror magma-build/emulator/* tests/fixtures/{lazy-driver.c,mistakes.cu,stand-in.cpp,trials.cu} \
-  tests/sizes/* tests/sweep/*.{cpp,h} tests/sweep/drivers/*
+  examples/cmake/src/*.c tests/sizes/* tests/sweep/*.{cpp,h} tests/sweep/drivers/*
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr \
   --language=c++ --std=c++17 magma-build/emulator/*

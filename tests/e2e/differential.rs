@@ -6,7 +6,7 @@ use magma_build_tests::sources::TRIMMED;
 use magma_build_tests::{Sandbox, tools};
 
 /// What can be edited, and how many states each has.
-const EDITS: [(&str, u64); 10] = [
+const EDITS: [(&str, u64); 11] = [
     ("host source", 3),
     ("kernel source", 3),
     ("source header", 2),
@@ -17,6 +17,7 @@ const EDITS: [(&str, u64); 10] = [
     ("patch", 3),
     ("wrapper", 3),
     ("architectures", 3),
+    ("format", 2),
 ];
 
 type State = [u64; EDITS.len()];
@@ -33,7 +34,7 @@ fn set_up(sandbox: &Sandbox) {
 
 /// Makes the files those of `state`, and gives the flags that build it. Each state puts a text of its own in the library.
 fn enter(sandbox: &Sandbox, state: State) -> String {
-    let [host, kernel, header, outside, shadow, optional, flag, patch, wrapper, archs] = state;
+    let [host, kernel, header, outside, shadow, optional, flag, patch, wrapper, archs, format] = state;
     let append = |file: &str, more: String| {
         sandbox.write(&format!("magma/{file}"), sandbox.read(format!("stock/{file}")) + &more);
     };
@@ -68,7 +69,8 @@ fn enter(sandbox: &Sandbox, state: State) -> String {
     let device_flags =
         folders.iter().cloned().chain([format!("-DFLAG={}", flag / 2)]).map(|flag| format!(" --device-flag={flag}"));
     format!(
-        "build --force --toolkit 13.0 --source magma {TRIMMED} --format zst --arch {} {} {}",
+        "build --force --toolkit 13.0 --source magma {TRIMMED} --format {} --arch {} {} {}",
+        ["dir", "zst"][format as usize],
         ["90", "80", "80,90"][archs as usize],
         if patch == 0 { "" } else { "--patch my.patch" },
         host_flags.chain(device_flags).collect::<String>()
@@ -87,7 +89,9 @@ fn a_warm_build_gives_the_bytes_of_a_cold_one_after_any_edit() {
     let build = |state: State, cache: &Sandbox| {
         let build = warm.magma_build(&enter(&warm, state)).env("CXX", warm.path("c++"));
         let build = build.env("MAGMA_BUILD_CACHE", &cache.cache).arg("--out").arg(cache.path("dist"));
-        warm.sha256(build.ok().stdout.trim())
+        // For a folder, this is the name and the checksum of each file in it.
+        let checksums = r#"cd "$(dirname "$0")"; find "$(basename "$0")" -type f | sort | xargs sha256sum"#;
+        warm.shell(checksums).arg(build.ok().stdout.trim()).ok().stdout
     };
     cold_results.insert(history[0], build(history[0], &warm));
     for round in 1..=edits {

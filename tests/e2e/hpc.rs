@@ -13,7 +13,7 @@ fn a_fortran_program_solves_a_system_once_the_module_is_loaded() {
     let script = r#"eval "$(MODULEPATH=$PWD/modules /usr/share/lmod/lmod/libexec/lmod bash load magma)"
         [ "$MAGMA_DIR" = "$prefix" ]
         gfortran -std=f2008 -Wall -Werror -I"$MAGMA_DIR/include" "$source" -lmagma -o solve; ./solve"#;
-    let run = sandbox.shell(script).env("source", tools::repository().join("tests/consumers/fortran/solve.F90"));
+    let run = sandbox.shell(script).env("source", tools::repository().join("examples/fortran/solve.F90"));
     assert_eq!(run.env("prefix", &prefix).ok().stdout, "  1.000  2.000  3.000\n");
 
     let again = Sandbox::warm();

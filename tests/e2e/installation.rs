@@ -57,6 +57,7 @@ fn jax_users_install_the_program_and_their_wheel_with_no_rust() {
         python -c 'import ctypes, os, sys; library = ctypes.CDLL(os.environ["JAX_GPU_MAGMA_PATH"])
 print(sum(hasattr(library, "magma_" + name) for name in sys.argv[1:]), "functions")' \
             init finalize {s,d,c,z}{geev,geqp3_gpu} get_{s,d,c,z}geqp3_nb
+        magma-build generate cmake | cmp - venv/share/magma-build/MagmaBuild.cmake
         mypy --strict --python-executable venv/bin/python "$checkout/examples/python"
         magma-build verify "$(python -c 'import magma_lib; print(magma_lib.prefix())')""#;
     let path = format!("/usr/bin:/bin:{}", tools::installed("bin").display());

@@ -40,6 +40,22 @@ fn a_file_that_tests_the_architecture_shares_where_the_answer_is_the_same() {
 }
 
 #[test]
+fn a_file_needs_no_check_of_its_own_unless_a_header_shows_it_the_architecture() {
+    let sandbox = Sandbox::shared();
+    let steps = |more: &str, patches: &str| {
+        sandbox.patch("more.patch", "magmablas/dlacpy.cu", |text| format!("{text}\n{more}\n"));
+        sandbox.build_traced(&format!("--toolkit 13.0 --arch 80,86 {TINY} --patch more.patch {patches}")).1
+    };
+    let plain = steps("int magma_needs_no_check;", "");
+    assert!(front_end_runs(&plain) == ["80)"] && !plain.contains(&"dlacpy.cu (check sm_86)".into()), "{plain:?}");
+    // Only the compiler can tell that this header is included.
+    let header = "+__global__ void number(int* p) {\n+#if __CUDA_ARCH__ == 860\n+*p = 1;\n+#endif\n+}\n";
+    sandbox.write("new.patch", format!("--- /dev/null\n+++ b/magmablas/number.h\n@@ -0,0 +1,5 @@\n{header}"));
+    let hidden = steps("#define HEADER \"number.h\"\n#include HEADER", "--patch new.patch");
+    assert!(front_end_runs(&hidden).contains(&"86)"), "{hidden:?}");
+}
+
+#[test]
 fn host_code_sees_the_whole_list_of_architectures() {
     let sandbox = Sandbox::shared();
     let added = "\n#define TEXT(...) #__VA_ARGS__\n#define LIST(...) TEXT(__VA_ARGS__)\n\

@@ -10,7 +10,7 @@ pub fn blocks(page: &str, heading: &str) -> Vec<String> {
     section.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
 }
 
-fn with_program(sandbox: &Sandbox, script: &str) -> Cmd {
+pub fn with_program(sandbox: &Sandbox, script: &str) -> Cmd {
     let command = sandbox.shell(&format!("PATH=$programs:$PATH\n{script}"));
     command.env("programs", tools::magma_build().parent().unwrap()).env("checkout", tools::repository())
 }
@@ -31,4 +31,11 @@ fn solving_a_system_from_rust() {
     let turn = Cargo::take_turn(&sandbox);
     let run = turn.isolate(with_program(&sandbox, &script)).env("CARGO_TARGET_DIR", sandbox.path("target")).ok();
     prints(&run, &["magma_dgesv_gpu", "x = [1.000, 2.000, 3.000], residual = "]);
+
+    let script = blocks("your-project.md", "Rust").concat() + r#"magma-build inspect --json "$prefix" >package.json"#;
+    prints(&turn.isolate(with_program(&sandbox, &script)).ok(), &["x = [1.000, 2.000, 3.000], residual = "]);
+    let package: serde_json::Value = serde_json::from_str(&sandbox.read("package.json")).unwrap();
+    let routines = package["routines"].to_string();
+    assert!(routines.contains("magma_dgetrs_expert_gpu_work") && routines.contains("magma_dgemm"), "{routines}");
+    assert!(!["potrf", "magma_zgemm", "batched"].iter().any(|unused| routines.contains(unused)), "{routines}");
 }

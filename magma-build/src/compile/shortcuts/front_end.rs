@@ -22,12 +22,24 @@ const CHECKS_PER_ROUND: usize = 96;
 const SAME: &str = "same";
 const SAME_WITH_LAUNCH_BOUNDS: &str = "same, with launch bounds";
 
-pub(super) fn choose(mut units: Vec<&mut Unit>, toolchain: &Toolchain, folder: &Path, graph: &mut Graph) -> Result<()> {
-    let archs = toolchain.target.compiled_archs();
+/// What `ptxas` or the front end reads by the architecture, after the preprocessor has run.
+pub(super) const SPECIAL_WORDS: [&str; 3] = ["launch_bounds", "maxnreg", "__nvvm_reflect"];
+
+/// The first architecture of a family, and another.
+pub(super) type Pair = (CudaArch, CudaArch);
+
+pub(super) fn pairs(toolchain: &Toolchain) -> Vec<Pair> {
     // What other flags do to the front end is not known, and neither is whether its PTX still serves.
-    let pairs = if cuda::has_only_preprocessor_flags(toolchain) { cuda::may_share(archs, false) } else { Vec::new() };
-    let bounded = cuda::may_share(archs, true);
-    let questions: Vec<_> = (0..units.len()).flat_map(|unit| pairs.iter().map(move |pair| (unit, *pair))).collect();
+    let is_known = cuda::has_only_preprocessor_flags(toolchain);
+    if is_known { cuda::may_share(toolchain.target.compiled_archs(), false) } else { Vec::new() }
+}
+
+/// Checks the pairs that a unit does not share yet.
+pub(super) fn choose(mut units: Vec<&mut Unit>, toolchain: &Toolchain, folder: &Path, graph: &mut Graph) -> Result<()> {
+    let (pairs, bounded) = (pairs(toolchain), cuda::may_share(toolchain.target.compiled_archs(), true));
+    let questions = (0..units.len()).flat_map(|unit| pairs.iter().map(move |pair| (unit, *pair)));
+    let is_open = |(unit, pair): &(usize, Pair)| !units[*unit].shortcuts.shared_front_end.contains(&pair.1);
+    let questions: Vec<_> = questions.filter(is_open).collect();
     for round in questions.chunks(CHECKS_PER_ROUND) {
         let checks: Vec<_> = round.iter().map(|(unit, pair)| vec![check(units[*unit], *pair, toolchain)]).collect();
         for (((unit, pair), made), check) in round.iter().zip(graph.make(&checks)?).zip(&checks) {
@@ -46,7 +58,7 @@ fn other_text(output: &str) -> String {
     format!("{output}.first")
 }
 
-fn check(unit: &Unit, (first, arch): (CudaArch, CudaArch), toolchain: &Toolchain) -> Step {
+fn check(unit: &Unit, (first, arch): Pair, toolchain: &Toolchain) -> Step {
     let output = unit.output(&format!("{arch}.ii"));
     let depfile = format!("{output}.d");
     let preprocess = |arch: CudaArch, text: &str, depfile: &str| {

@@ -99,6 +99,12 @@ impl Lean {
         Ok(())
     }
 
+    /// If the unit has a proof: its prelude, and the files that the prelude reads.
+    pub fn prelude_of(&self, unit: &Unit) -> Option<(Prelude, &BTreeSet<String>)> {
+        let variant = self.chosen.get(&unit.source)?;
+        Some((variant.0, &self.proofs[variant].as_ref()?.files))
+    }
+
     /// `read` is what the compiler says that it read for `unit`.
     pub fn holds(&self, unit: &Unit, read: &BTreeSet<String>, texts: &mut SourceTexts) -> Result<bool> {
         let proof = self.chosen.get(&unit.source).and_then(|variant| self.proofs[variant].as_ref());
@@ -131,28 +137,29 @@ impl Lean {
                 continue;
             }
             files.extend(self.preprocessed[&variant.0].iter().cloned());
-            let verdict = |chain: &Vec<Step>| std::fs::read_to_string(folder.join(&chain[0].outputs[0])).ok();
-            let names = |verdict: String| {
-                Some(verdict.strip_prefix(USABLE)?.lines().skip(1).map(str::to_owned).collect::<Vec<_>>())
+            let names = |(chain, made): (&Vec<Step>, &Option<_>)| {
+                made.as_ref().and(read_verdict(&folder.join(&chain[0].outputs[0])))
             };
-            let lists: Option<Vec<_>> = chains
-                .iter()
-                .zip(made)
-                .map(|(chain, made)| made.as_ref().and(verdict(chain)).and_then(names))
-                .collect();
+            let lists: Option<Vec<_>> = chains.iter().zip(made).map(names).collect();
             // A file that names a guard could test it, or include a header of its own with that guard.
             let guards = variant.1.iter().filter_map(|flag| flag.strip_prefix("-D")).map(str::to_owned);
-            let affected =
-                lists.map(|lists| Vec::from_iter(lists.into_iter().flatten().chain(guards).collect::<BTreeSet<_>>()));
-            self.proofs.insert(variant, affected.map(|affected| Proof { files, affected }));
+            self.proofs.insert(
+                variant.clone(),
+                lists.map(|lists| Proof::new(files, lists.into_iter().flatten().chain(guards))),
+            );
         }
         Ok(())
     }
 }
 
+/// The file that holds a prelude as it is preprocessed for one side, with all its headers.
+pub(super) fn preprocessed(prelude: Prelude, side: &cuda::Side) -> String {
+    format!("{}.{}.ii", prelude.base(), side.name)
+}
+
 /// With no flags, the output is the preprocessed prelude. With flags, it is the verdict on them.
 fn preprocess((prelude, flags): &Variant, side: &cuda::Side, toolchain: &Toolchain) -> Step {
-    let whole = format!("{}.{}.ii", prelude.base(), side.name);
+    let whole = preprocessed(*prelude, side);
     let output = if flags.is_empty() { whole.clone() } else { format!("{whole}.{}", &digest::of_fields(flags)[..8]) };
     let depfile = format!("{output}.d");
     let command =
@@ -170,21 +177,44 @@ fn judge(step: &Step, folder: &Path) -> Result<()> {
     let [whole, lean] = [&step.inputs[0], &step.outputs[0]].map(|file| fs_err::read(folder.join(file)));
     let both = declarations::parse(&whole?).zip(declarations::parse(&lean?));
     let names = both.as_ref().and_then(|(whole, lean)| affected_names(whole, lean));
+    Ok(write_verdict(&folder.join(&step.outputs[0]), names)?)
+}
+
+/// With no `names`, the shortcut serves no file.
+pub(super) fn write_verdict(file: &Path, names: Option<BTreeSet<String>>) -> std::io::Result<()> {
     let verdict = names.map(|names| crate::support::text::join([USABLE.to_owned()].into_iter().chain(names), "\n"));
-    Ok(fs_err::write(folder.join(&step.outputs[0]), verdict.unwrap_or_default())?)
+    fs_err::write(file, verdict.unwrap_or_default())
+}
+
+pub(super) fn read_verdict(file: &Path) -> Option<Vec<String>> {
+    Some(std::fs::read_to_string(file).ok()?.strip_prefix(USABLE)?.lines().skip(1).map(str::to_owned).collect())
 }
 
 impl Proof {
+    fn new(files: BTreeSet<String>, affected: impl IntoIterator<Item = String>) -> Self {
+        Self { files, affected: BTreeSet::from_iter(affected).into_iter().collect() }
+    }
+
     /// Whether a file that reads `files` means the same without the headers.
     fn covers(&self, files: &BTreeSet<String>, texts: &mut SourceTexts) -> Result<bool> {
-        let own: Vec<_> = files.difference(&self.files).collect();
-        // Any other header may need what is left out, or lie where its text cannot be read.
-        if !own.iter().all(|file| file.starts_with("src/")) {
-            return Ok(false);
-        }
-        let own = own.into_iter().map(|file| texts.get(file)).collect::<Result<Vec<_>>>()?;
-        Ok(!can_name(&own.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &self.affected))
+        lacks_names(files, &self.files, &self.affected, texts)
     }
+}
+
+/// Whether those of `files` that are not the prelude's have none of the sorted `names`.
+pub(super) fn lacks_names(
+    files: &BTreeSet<String>,
+    of_prelude: &BTreeSet<String>,
+    names: &[String],
+    texts: &mut SourceTexts,
+) -> Result<bool> {
+    let own: Vec<_> = files.difference(of_prelude).collect();
+    // Any other header may have such a name, or lie where its text cannot be read.
+    if !own.iter().all(|file| file.starts_with("src/")) {
+        return Ok(false);
+    }
+    let own = own.into_iter().map(|file| texts.get(file)).collect::<Result<Vec<_>>>()?;
+    Ok(!can_name(&own.iter().map(AsRef::as_ref).collect::<Vec<_>>(), names))
 }
 
 /// Whether `texts` spell one of the sorted `names`, or could paste one together.

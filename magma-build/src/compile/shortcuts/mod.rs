@@ -8,6 +8,7 @@ mod lean;
 mod llvm_ir;
 mod optimiser;
 mod precompiled;
+mod same_prelude;
 mod source_text;
 
 use std::collections::BTreeSet;
@@ -24,6 +25,7 @@ use crate::toolchain::Toolchain;
 use lean::Lean;
 use optimiser::Optimiser;
 use precompiled::Precompiled;
+use same_prelude::SamePrelude;
 use source_text::SourceTexts;
 
 pub(super) struct Prover<'a> {
@@ -32,6 +34,7 @@ pub(super) struct Prover<'a> {
     texts: SourceTexts<'a>,
     precompiled: Precompiled,
     lean: Lean,
+    same_prelude: SamePrelude,
     optimiser: Optimiser<'a>,
 }
 
@@ -41,7 +44,8 @@ impl<'a> Prover<'a> {
         Prelude::write_all(folder)?;
         let texts = SourceTexts::new(folder, toolchain.include_folders(false));
         let optimiser = Optimiser::new(toolchain, folder, ninja.schedule());
-        Ok(Self { toolchain, folder, texts, precompiled: Precompiled::default(), lean: Lean::default(), optimiser })
+        let (precompiled, lean, same_prelude) = Default::default();
+        Ok(Self { toolchain, folder, texts, precompiled, lean, same_prelude, optimiser })
     }
 
     fn is_cuda_kernel(&self, unit: &Unit) -> bool {
@@ -60,7 +64,8 @@ impl<'a> Prover<'a> {
         self.precompiled.choose(others, self.toolchain, self.folder, graph)?;
         self.lean.choose(for_nvcc, self.toolchain, &mut self.texts, graph)?;
         self.optimiser.choose(units, graph)?;
-        let kernels = units.iter_mut().filter(|unit| self.is_cuda_kernel(unit)).collect();
+        let mut kernels: Vec<_> = units.iter_mut().filter(|unit| self.is_cuda_kernel(unit)).collect();
+        self.same_prelude.choose(&mut kernels, &self.lean, self.toolchain, &mut self.texts, graph)?;
         front_end::choose(kernels, self.toolchain, self.folder, graph)
     }
 
@@ -72,7 +77,9 @@ impl<'a> Prover<'a> {
         }
         let needs_one_run =
             cuda::has_several_archs(self.toolchain) && self.texts.any_mentions(read, "__CUDA_ARCH_LIST__")?;
-        let holds = !needs_one_run && self.lean.holds(unit, read, &mut self.texts)?;
+        let holds = !needs_one_run
+            && self.lean.holds(unit, read, &mut self.texts)?
+            && self.same_prelude.holds(unit, read, &self.lean, &mut self.texts)?;
         Ok((!holds).then(|| Unit { shortcuts: Shortcuts { needs_one_run, ..Shortcuts::default() }, ..unit.clone() }))
     }
 }

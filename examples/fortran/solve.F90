@@ -1,4 +1,4 @@
-! Solves a system through MAGMA's modules, and prints the solution, which is 1, 2, 3.
+! Solves a system through the module magma, and prints the solution, which is 1, 2, 3.
 program solve
     use magma
     implicit none
