@@ -16,9 +16,12 @@ pub struct Row {
     pub platform: Platform,
     pub archs: &'static str,
     pub routines: &'static str,
+    /// More flags for our builds.
+    pub flags: &'static str,
 }
 
-pub const CUDA: Row = Row { name: "cuda-1", platform: Platform::Cuda, archs: "sm_90", routines: "benchmark" };
+pub const CUDA: Row =
+    Row { name: "cuda-1", platform: Platform::Cuda, archs: "sm_90", routines: "benchmark", flags: "" };
 pub const HIP: Row = Row { name: "hip-4", platform: Platform::Rocm, archs: "gfx90a gfx942 gfx1030 gfx1100", ..CUDA };
 
 /// Gives the row of the table.
@@ -31,7 +34,7 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
         // Ours ends sooner. It starts again, so that stock never has the machine to itself.
         let mut runs = Vec::new();
         while runs.is_empty() || !stock.is_finished() {
-            runs.push(ours.cold("ours, cold", row.archs, row.routines, "--jobs 1"));
+            runs.push(ours.cold("ours, cold", row.archs, row.routines, &format!("--jobs 1 {}", row.flags)));
         }
         (stock.join().unwrap(), runs)
     });
@@ -41,7 +44,7 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
     // The `tables` example and `simulate` read these.
     let kept = tools::target_folder().join("bench").join(row.name);
     sandbox.shell(r#"mkdir -p "$kept"; cp trace.json ours/lib/libmagma.a "$kept""#).env("kept", kept).ok();
-    let kernels = same_kernels(&sandbox, &theirs, row.platform, &library);
+    let kernels = same_kernels(&sandbox, &theirs, row, &library);
 
     let cpu = runs.iter().map(|run| run.usage.cpu).sum::<f64>() / runs.len() as f64;
     let archs = match row.archs.split(' ').count() {
@@ -49,8 +52,9 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
         count => format!("{count} {}", if row.platform == Platform::Cuda { "CUDA architectures" } else { "gfx" }),
     };
     let (Row { name, routines, .. }, ratio, runs) = (row, stock.cpu / cpu, runs.len());
+    let routines = if routines.contains(',') { "a few routines".into() } else { format!("`{routines}`") };
     let line = format!(
-        "| `{name}` | `{routines}`, {archs} | {:.0} s | {cpu:.0} s | {ratio:.2} | {runs} | {kernels} |",
+        "| `{name}` | {routines}, {archs} | {:.0} s | {cpu:.0} s | {ratio:.2} | {runs} | {kernels} |",
         stock.cpu
     );
     println!("{line}");
@@ -58,12 +62,14 @@ pub fn compare(row: &Row, sources: &mut Sources, program: &Path) -> String {
 }
 
 /// How many kernels there are. It fails unless each has stock's machine code.
-fn same_kernels(sandbox: &Sandbox, theirs: &Sandbox, platform: Platform, ours: &Path) -> usize {
+fn same_kernels(sandbox: &Sandbox, theirs: &Sandbox, row: &Row, ours: &Path) -> usize {
+    let platform = row.platform;
     let members = sandbox.command("ar").arg("t").arg(ours).ok().stdout;
     let ours = kernels::read(sandbox, platform, ours);
     let mut stock = kernels::read(theirs, platform, &theirs.path("stock/lib/libmagma.a"));
     // A file that was compiled on a wrong guess of the index is in stock's library alone.
     stock.retain(|(file, ..), _| members.lines().any(|member| member.strip_suffix(".o") == Some(file)));
+    stock.retain(|(file, ..), _| !(row.flags.contains("--slim") && file.contains("_fused_reg")));
     let differences = kernels::differences(&ours, &stock);
     assert!(!stock.is_empty() && differences.is_empty(), "machine code differs from stock's: {differences:?}");
     stock.len()

@@ -4,6 +4,7 @@
 mod baseline;
 mod bucket;
 mod cold;
+mod edit;
 mod generation;
 mod measure;
 mod ours;
@@ -22,17 +23,25 @@ use magma_build_tests::tools;
 const PYTORCH_GFX: &str =
     "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
 
-const COLD: [Row; 7] = [
+const FIVE_ARCHS: &str = "sm_80 sm_86 sm_90 sm_100 sm_120";
+/// Ten light kernel files and about 25 host files, such as most users build.
+const SMALL: &str = "dlacpy,dlaset,dtranspose,dgeadd,dlange,dlascl,dlansy,dsymmetrize,dlag2s,dlaswp,\
+    dgetrs_gpu,dpotrs_gpu,dlauum_gpu,dormqr,dorgqr2,dlarfb_gpu,dtrtri_gpu";
+
+const COLD: [Row; 9] = [
     Row { name: "quick", routines: "dlaset", ..CUDA },
     Row { name: "quick-hip", routines: "dlaset", ..HIP },
     CUDA,
-    Row { name: "cuda-5", archs: "sm_80 sm_86 sm_90 sm_100 sm_120", ..CUDA },
+    Row { name: "cuda-5", archs: FIVE_ARCHS, ..CUDA },
+    Row { name: "small", archs: FIVE_ARCHS, routines: SMALL, ..CUDA },
     HIP,
     Row { name: "hip-14", archs: PYTORCH_GFX, ..HIP },
     Row { name: "whole", routines: "all", ..CUDA },
+    Row { name: "slim", routines: "all", flags: "--slim", ..CUDA },
 ];
-const OTHERS: [&str; 7] = ["warm", "smoke", "bucket", "tool", "generation", "quick-warm", "quick-bucket"];
-const DEFAULT: [&str; 5] = ["cuda-1", "cuda-5", "hip-4", "hip-14", "warm"];
+const OTHERS: [&str; 9] =
+    ["warm", "edit", "smoke", "bucket", "tool", "generation", "quick-warm", "quick-edit", "quick-bucket"];
+const DEFAULT: [&str; 6] = ["small", "cuda-1", "cuda-5", "hip-4", "hip-14", "warm"];
 
 fn main() {
     let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
@@ -53,10 +62,11 @@ fn main() {
         let routines = |usual| if name.starts_with("quick") { "dlaset" } else { usual };
         match name.trim_start_matches("quick-") {
             "warm" => warm::compare(&Row { routines: routines("benchmark"), ..CUDA }, &mut sources, &program),
+            "edit" => edit::compare(&Row { routines: routines("all"), ..CUDA }, &mut sources, &program),
             "bucket" => bucket::measure(routines("all"), &program),
             "generation" => generation::measure_all(&program),
             "smoke" => smoke::compare(&program, other.as_deref()),
-            "tool" => tool::compare(),
+            "tool" => tool::compile(),
             _ => table.extend(
                 COLD.iter().filter(|row| row.name == name).map(|row| cold::compare(row, &mut sources, &program)),
             ),

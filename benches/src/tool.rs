@@ -1,37 +1,26 @@
-//! The program's own release build from nothing, beside that of the first release.
+//! The program's own release build from nothing.
 
 use std::collections::BTreeMap;
 
 use magma_build_tests::{Platform, Sandbox, tools};
 
-use crate::measure::{measure, side_by_side};
+use crate::measure::measure;
 
-const RELEASE: &str = "1b3682f";
 const COSTLIEST: usize = 6;
 
 /// Stands in front of rustc, and notes each run's package and processor time.
 const TIMER: &str = r#"exec bash -c 'TIMEFORMAT="$CARGO_PKG_NAME %U %S"; exec {errors}>&2
 { time "$@" 2>&$errors; } 2>>"$0.times"' "$0" "$@""#;
 
-pub fn compare() {
-    let checkout = |commit: &str| {
-        let sandbox = Sandbox::empty();
-        let script = r#"git -C "$0" archive "$1" | tar -x; cargo fetch --locked"#;
-        sandbox.shell(script).arg(tools::repository()).arg(commit).ok();
-        sandbox
-    };
-    let build = |commit: &str, sandbox: &Sandbox| {
-        sandbox.script("timer", TIMER);
-        let script = "RUSTC_WRAPPER=$PWD/timer cargo build --locked --offline --release -j1 -p magma-build \
-                      --target-dir target";
-        let usage = measure(sandbox, Platform::Cuda, script, &[]);
-        let crates = sandbox.read("log").matches("Compiling ").count();
-        println!("{}\n  {crates} crates: {}", usage.line(commit), profile(&sandbox.read("timer.times"), usage.cpu));
-        usage.cpu
-    };
-    let (old, new) = (checkout(RELEASE), checkout("HEAD"));
-    let (before, now) = side_by_side(|| build(RELEASE, &old), || build("HEAD", &new));
-    println!("  HEAD takes {:.0}% of the CPU", 100.0 * now / before);
+pub fn compile() {
+    let sandbox = Sandbox::empty();
+    sandbox.shell(r#"git -C "$0" archive HEAD | tar -x; cargo fetch --locked"#).arg(tools::repository()).ok();
+    sandbox.script("timer", TIMER);
+    let script =
+        "RUSTC_WRAPPER=$PWD/timer cargo build --locked --offline --release -j1 -p magma-build --target-dir target";
+    let usage = measure(&sandbox, Platform::Cuda, script, &[]);
+    let crates = sandbox.read("log").matches("Compiling ").count();
+    println!("{}\n  {crates} crates: {}", usage.line("HEAD"), profile(&sandbox.read("timer.times"), usage.cpu));
 }
 
 /// Where `cpu` seconds went, from the lines that [`TIMER`] wrote.

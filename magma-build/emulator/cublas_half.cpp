@@ -15,9 +15,9 @@ namespace {
 
 // The size of an element says which of the two types it has.
 float load(Value operand, size_t index) {
-    const char* const at = operand.at(index);
-    return operand.element == sizeof(float) ? *reinterpret_cast<const float*>(at)
-                                            : __half2float(*reinterpret_cast<const __half*>(at));
+    const void* const at = operand.at(index);
+    return operand.element == sizeof(float) ? *static_cast<const float*>(at)
+                                            : __half2float(*static_cast<const __half*>(at));
 }
 
 std::vector<float> widened(Value operand, size_t rows, size_t columns, size_t ld, bool rounds_to_half) {
@@ -47,11 +47,11 @@ void gemm(Call& call) {
     fortran(sgemm_, {on_a, on_b, m, n, k, &wide_alpha, left.data(), std::max(a_rows, 1), right.data(),
                      std::max(b_rows, 1), &wide_beta, product.data(), m});
     for (size_t i = 0; i < product.size(); i++) {
-        char* const place = c.at(i % rows + i / rows * ldc.bits);
+        void* const place = c.at(i % rows + i / rows * ldc.bits);
         if (c.element == sizeof(float))
-            *reinterpret_cast<float*>(place) = product[i];
+            *static_cast<float*>(place) = product[i];
         else
-            *reinterpret_cast<__half*>(place) = __float2half(product[i]);
+            *static_cast<__half*>(place) = __float2half(product[i]);
     }
 }
 

@@ -63,7 +63,7 @@ void compare(uintptr_t start, const Line& own, const Footprint& earlier) {
 
 }  // namespace
 
-void begin_footprint(Ticket ticket, std::function<bool(Ticket, unsigned long long)> is_after, bool is_kept) {
+void begin_footprint(const Ticket& ticket, std::function<bool(Ticket, unsigned long long)> is_after, bool is_kept) {
     Footprints& all = footprints();
     all.running.ticket = ticket;
     all.is_after = std::move(is_after);
@@ -87,7 +87,7 @@ void end_footprint(unsigned long long queued) {
         const Footprint& kept = all.kept.emplace_back(std::move(all.running));
         all.kept_lines += kept.lines.size();
         for (const auto& [start, line] : kept.lines)
-            for (int list = 0; list <= writes(line); list++) all.by_line[list][start].push_back(&kept);
+            for (int list = 0; list < (writes(line) ? 2 : 1); list++) all.by_line[list][start].push_back(&kept);
     }
     all.running.lines = {};
 }
@@ -99,7 +99,7 @@ void forget_footprints(unsigned long long oldest_queued) {
         if (!is_full && all.kept.front().queued_by_its_end >= oldest_queued) return;
         all.kept_lines -= all.kept.front().lines.size();
         for (const auto& [start, line] : all.kept.front().lines)
-            for (int list = 0; list <= writes(line); list++) {
+            for (int list = 0; list < (writes(line) ? 2 : 1); list++) {
                 const auto found = all.by_line[list].find(start);
                 found->second.pop_front();
                 if (found->second.empty()) all.by_line[list].erase(found);
@@ -131,7 +131,7 @@ void add_to_footprint(uintptr_t address, size_t bytes, Access access) {
     }
 }
 
-void require_reachable(const char* call, const char* what, Region region) {
+void require_reachable(const char* call, const char* what, const Region& region) {
     if (region.span() > 0 && !allocation_at(region.address()).holds(region.address(), region.span()))
         stop("%s uses its %s %s", call, what, describe(region.address(), region.span()).c_str());
 }

@@ -267,7 +267,7 @@ std::string thread_name(const Thread& which) {
 
 std::string kernel_name() {
     std::string full = function_at(grid.task->launch.kernel);
-    full = full.substr(0, full.find('(', 1));
+    full.resize(std::min(full.size(), full.find('(', 1)));
     return full.empty() ? name() : full.substr(full.rfind("void ", 0) == 0 ? 5 : 0);
 }
 

@@ -126,7 +126,7 @@ struct Ticket {
 
 // `is_after` says whether the work that is about to run was ordered after an earlier piece, which ended when the given
 // number of pieces had been queued. `is_kept` says whether any queued work is not ordered after this one.
-void begin_footprint(Ticket ticket, std::function<bool(Ticket, unsigned long long)> is_after, bool is_kept);
+void begin_footprint(const Ticket& ticket, std::function<bool(Ticket, unsigned long long)> is_after, bool is_kept);
 void end_footprint(unsigned long long queued);
 // Forgets the work that ended before this piece was queued.
 void forget_footprints(unsigned long long oldest_queued);
@@ -136,7 +136,7 @@ void mark(Line& line, size_t offset, size_t bytes, Access access);
 void add_to_footprint(uintptr_t address, size_t bytes, Access access);
 
 // Stops the program unless the GPU can reach all of the region. `what` names it among the arguments of `call`.
-void require_reachable(const char* call, const char* what, Region region);
+void require_reachable(const char* call, const char* what, const Region& region);
 // Lets the running work use a region, and adds that to its footprint.
 void use(Region region, Access access);
 

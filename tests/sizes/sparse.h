@@ -9,22 +9,23 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-void magma_cpu_set_free_bytes(size_t bytes);
+    void
+    magma_cpu_set_free_bytes(size_t bytes);
 
 /* With this leading dimension, the offset of the third column does not fit in an int, and that of the fifth does not
    fit in an unsigned. */
 enum { far_apart = (1 << 30) + 32 };
 
-static inline void *sparse_host_memory(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+static inline void* sparse_host_memory(size_t bytes) {
+    void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) abort();
     madvise(memory, bytes, MADV_NOHUGEPAGE);
     return memory;
 }
 
 /* magma_free releases it. */
-static inline void *sparse_device_memory(size_t bytes) {
-    void *memory;
+static inline void* sparse_device_memory(size_t bytes) {
+    void* memory;
 #ifdef MAGMA_BUILD_CPU
     magma_cpu_set_free_bytes((size_t)1 << 46);
 #endif

@@ -93,8 +93,10 @@ pub(super) fn wrappers(
     sources: &Sources,
     folder: &Path,
 ) -> Result<Vec<Unit>> {
-    // A name that no file defines is a macro or an inline function.
-    let is_absent = |name: &str| !defined.contains(name) && !sources.likely_definers(name).is_empty();
+    // A name that no file defines is a macro or an inline function. Those that end in `_const` only turn a letter into an
+    // enumeration, and are added for the wrappers that are kept.
+    let is_absent =
+        |name: &str| !defined.contains(name) && !name.ends_with("_const") && !sources.likely_definers(name).is_empty();
     let copy = |unit: &Unit| {
         let source = format!("generated/{}", unit.source.rsplit('/').next().unwrap_or_default());
         files::write(&folder.join(&source), without(&fs_err::read(folder.join(&unit.source))?, asked, is_absent))?;

@@ -53,6 +53,8 @@ function(_magma_build_environment result)
     set(cuda "$ENV{CUDAToolkit_ROOT}")
   endif()
   if(cuda)
+    # For conda's CUDA, CMake names a folder that has only a part of the compiler.
+    string(REGEX REPLACE "/targets/[^/]+/?$" "" cuda "${cuda}")
     list(APPEND variables --unset=CUDA_PATH --unset=DESIRED_CUDA "CUDA_HOME=${cuda}")
   endif()
   set(rocm "${ROCM_PATH}")
