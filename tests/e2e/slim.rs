@@ -12,11 +12,12 @@ fn batched_qr_is_right_without_the_tuned_kernels_on_gpus_with_much_and_little_sh
     sandbox.unpack(&package, "magma");
     let symbols = sandbox.shell("nm magma/lib/libmagma.a").ok().stdout;
     assert!(symbols.contains(" T magma_dlarf_fused_reg_batched\n") && !symbols.contains("fused_reg_kernel"));
-    // These sizes would take the small, the medium and the tall kernels.
-    let test = "test --json --case dgeqrf_batched --size 100,37 --size 500,20 --size 1000,12 --size 20,70 magma";
+    // These sizes would take the small, the medium and the tall kernels. The wide ones end in a panel of a few rows.
+    let test =
+        "test --json --case dgeqrf_batched --size 100,37 --size 500,20 --size 1000,12 --size 20,70 --size 67,90 magma";
     for gpu in ["H100", "T4"] {
         let report = sandbox.magma_build(test).env("MAGMA_CPU_GPU", gpu).ok().json();
-        assert!(report["cases"][0]["checks_passed"].as_u64() >= Some(4), "{report}");
+        assert!(report["cases"][0]["checks_passed"].as_u64() == Some(5), "{report}");
     }
 }
 

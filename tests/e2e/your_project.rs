@@ -113,7 +113,9 @@ fn the_module_takes_the_projects_architectures_and_toolkit() {
         assert_eq!(package["toolkit_version"], "12.9");
         assert_eq!(package["routines"], serde_json::json!(["magma_version", "magmablas_dlacpy"]));
     }
-    prints(&sandbox.shell("cmake --build 'my app/b'; 'my app/b/app'").ok(), &["MAGMA 2.9.0, 32-bit integers"]);
+    let run =
+        sandbox.shell("cmake --build 'my app/b'; 'my app/b/app'").env("LD_LIBRARY_PATH", tools::cuda_12().join("lib"));
+    prints(&run.ok(), &["MAGMA 2.9.0, 32-bit integers"]);
 }
 
 #[test]
