@@ -26,6 +26,11 @@ pub fn measure(routines: &str, program: &Path) {
         steps / 1e6
     );
 
+    let third = Sandbox::cold();
+    let fresh = Ours::new(&third, Platform::Cuda, program).with_variables(&keys);
+    let taken = fresh.build("new runner, all steps in bucket", ARCH, routines, &format!("{REMOTE} --build-number 3"));
+    println!("  {:.0}% of the cold build; CPU: {}", 100.0 * taken.usage.cpu / cold.usage.cpu, taken.profile());
+
     let patched = format!("{KERNEL_PATCH} --build-number 2");
     // A package holds its patches, and one that is written again has other dates.
     std::fs::copy(new.patch_a_kernel(), first.path("kernel.patch")).unwrap();

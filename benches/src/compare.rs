@@ -17,24 +17,24 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use cold::{CUDA, HIP, Row};
-use magma_build_tests::tools;
-
-/// What the release of PyTorch is built for.
-const PYTORCH_GFX: &str =
-    "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
+use magma_build_tests::{PYTORCH_GFX, tools};
 
 const FIVE_ARCHS: &str = "sm_80 sm_86 sm_90 sm_100 sm_120";
 /// Ten light kernel files and about 25 host files, such as most users build.
 const SMALL: &str = "dlacpy,dlaset,dtranspose,dgeadd,dlange,dlascl,dlansy,dsymmetrize,dlag2s,dlaswp,\
     dgetrs_gpu,dpotrs_gpu,dlauum_gpu,dormqr,dorgqr2,dlarfb_gpu,dtrtri_gpu";
 
-const COLD: [Row; 9] = [
+const TWELVE_GFX: &str = "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1200 gfx1201";
+const SEVEN_FILES: &str = "dlacpy,dlaset,dtranspose,dgeadd,dlange,dlascl,dlaswp";
+
+const COLD: [Row; 10] = [
     Row { name: "quick", routines: "dlaset", ..CUDA },
     Row { name: "quick-hip", routines: "dlaset", ..HIP },
     CUDA,
     Row { name: "cuda-5", archs: FIVE_ARCHS, ..CUDA },
     Row { name: "small", archs: FIVE_ARCHS, routines: SMALL, ..CUDA },
     HIP,
+    Row { name: "small-hip", archs: TWELVE_GFX, routines: SEVEN_FILES, ..HIP },
     Row { name: "hip-14", archs: PYTORCH_GFX, ..HIP },
     Row { name: "whole", routines: "all", ..CUDA },
     Row { name: "slim", routines: "all", flags: "--slim", ..CUDA },

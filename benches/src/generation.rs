@@ -26,7 +26,7 @@ pub fn measure_all(program: &Path) {
     let cache = Cache::at(sandbox.path("own-cache")).unwrap();
     for (label, folder) in [("generating, whole tree", "whole"), ("generating, after one edit", "edited")] {
         let start = cpu_seconds();
-        let made = magma_build::generate_copies(&sandbox.path(folder), &cache).unwrap();
+        let made = magma_build::maintenance::generate_copies(&sandbox.path(folder), &cache).unwrap();
         println!("{label:32}{:8.1}   {made} copies made", cpu_seconds() - start);
     }
 

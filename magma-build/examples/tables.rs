@@ -16,8 +16,8 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 fn main() -> Outcome<()> {
     let args: Vec<_> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["symbols", archive] => print!("{}", magma_build::symbol_index(Path::new(archive))?),
-        ["copies", release] => print!("{}", magma_build::released_copies(Path::new(release))?),
+        ["symbols", archive] => print!("{}", magma_build::maintenance::symbol_index(Path::new(archive))?),
+        ["copies", release] => print!("{}", magma_build::maintenance::released_copies(Path::new(release))?),
         ["costs", cuda_trace, cuda_archive, hip_trace, hip_archive] => {
             let columns = [
                 seconds(cuda_trace, "compute_")?,

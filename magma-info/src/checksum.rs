@@ -1,19 +1,16 @@
 //! SHA-256 checksums, as magma-build writes them beside a package and into its manifest.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 
+use digest_io::IoWrapper;
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of all that `content` yields, as 64 lower-case digits.
-pub fn sha256(mut content: impl Read) -> io::Result<String> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match content.read(&mut buffer)? {
-            0 => return Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
+pub fn sha256(content: impl Read) -> io::Result<String> {
+    let mut hasher = IoWrapper(Sha256::new());
+    io::copy(&mut BufReader::with_capacity(1 << 16, content), &mut hasher)?;
+    Ok(hasher.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// The SHA-256 that a checksum file of any tool gives for `file`: the one on the line that names the file, or else the

@@ -12,11 +12,17 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The modules hold what magma-build and magma-sys both need to know about a machine: the platforms, the layouts of
+//! CUDA and ROCm, and how checksum files are read.
 
 pub mod checksum;
 mod file;
 mod fixes;
+pub mod linkage;
+pub mod platform;
 mod record;
+pub mod toolkit;
 
 pub use file::{SECTION, integer_bits};
 pub use fixes::{FIXES, Fix, Trigger, fixes_for};

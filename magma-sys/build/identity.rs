@@ -18,8 +18,9 @@ impl Identity {
     pub fn of(magma: &Installation, abi: &Abi) -> Result<Self> {
         let (library, name) = (magma.library(), magma.library().display().to_string());
         // A file that is no ELF library, such as a linker script, says nothing of itself.
-        let has_record = BuildInfo::embedded_in(&library).is_ok_and(|record| record.is_some());
-        let info = BuildInfo::read(&library).unwrap_or_default();
+        let record = BuildInfo::embedded_in(&library).unwrap_or_default();
+        let has_record = record.is_some();
+        let info = record.or_else(|| BuildInfo::read(&library).unwrap_or_default());
         if let Some(info) = info.as_ref().filter(|i| i.backend != abi.backend.name() || i.magma_version != abi.version)
         {
             return Err(format!(

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use magma_info::toolkit::Runtime;
+
 use crate::find::abi::Abi;
 use crate::find::dependencies::Dependencies;
 use crate::find::prefix::Installation;
-use crate::find::toolkit::Toolkit;
 use crate::{Result, fresh_folder};
 
 /// Emits the directives, and gives the folders that a program needs when it starts.
-pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Toolkit>) -> Result<Vec<PathBuf>> {
+pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Runtime>) -> Result<Vec<PathBuf>> {
     if let Err(error) = toolkit
         && !magma.is_static
         && !abi.backend.is_emulated()

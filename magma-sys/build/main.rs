@@ -77,7 +77,9 @@ fn run() -> Result<()> {
     ];
     if let Ok(toolkit) = &toolkit {
         metadata.push(("toolkit", toolkit.root.display().to_string()));
-        metadata.push(("toolkit_include", toolkit.include().display().to_string()));
+        let include =
+            magma_info::toolkit::include_folders(&toolkit.root, &target_cpu()).into_iter().find(|at| at.is_dir());
+        metadata.push(("toolkit_include", include.unwrap_or(toolkit.root.join("include")).display().to_string()));
     }
     for (key, value) in metadata {
         println!("cargo::metadata={key}={value}");

@@ -51,6 +51,7 @@ pub fn build() -> Result<Installation> {
         variable(name);
     }
 
+    magma_build::spell_options_with(spelling);
     let builder = Builder::new().map_err(describe)?.on_event(|_, event| show(event));
     let [target] = &builder.targets(&options).map_err(describe)?[..] else {
         return Err(format!("MAGMA_ARCH={arch} mixes back ends, and a program links one MAGMA; keep one kind"));
@@ -80,15 +81,15 @@ fn show(event: &Event) {
 fn describe(error: magma_build::Error) -> String {
     let hint = error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
     let log = error.log().map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();
-    let text = format!("building MAGMA failed: {error}{hint}{log}");
-    // Here these flags are variables.
-    let flags = [
-        ("--arch", "MAGMA_ARCH"),
-        ("--routines", "MAGMA_ROUTINES"),
-        ("--source", "MAGMA_SOURCE"),
-        ("--sha256", "MAGMA_SHA256"),
-        ("--without-patch", "MAGMA_WITHOUT_PATCH"),
-        ("--blas", "MAGMA_BLAS"),
-    ];
-    flags.into_iter().fold(text, |text, (flag, name)| text.replace(flag, name))
+    format!("building MAGMA failed: {error}{hint}{log}")
+}
+
+/// Here some options are set through variables. The others need the command line.
+fn spelling(option: &str) -> String {
+    match option {
+        "arch" | "routines" | "source" | "sha256" | "without-patch" | "blas" => {
+            format!("MAGMA_{}", option.to_uppercase().replace('-', "_"))
+        }
+        _ => format!("--{option}"),
+    }
 }

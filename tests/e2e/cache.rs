@@ -23,8 +23,9 @@ fn the_cache_is_measured_and_pruned() {
 }
 
 #[test]
-fn in_a_users_folder_it_deletes_nothing_and_uses_an_earlier_releases_downloads() {
+fn in_a_users_folder_it_keeps_to_a_subfolder_and_deletes_nothing() {
     let sandbox = Sandbox::cold();
+    sandbox.shell("mv cache downloads; mkdir cache; mv downloads cache/magma-build-cache").ok();
     let mine = ["work/thesis.tex", "work/backups/a", "steps/dance/b", "trees/oak/c", "logs/run-202601010000.log"];
     mine.iter().for_each(|name| drop(sandbox.write(&format!("cache/{name}"), "mine")));
     let build = sandbox.magma_build("build --offline --routines magma_wtime").words(&Platform::Cuda.flags());

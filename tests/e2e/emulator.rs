@@ -97,7 +97,7 @@ fn it_cannot_pass_for_a_gpu_package() {
     image.fails(2, &["is for the CPU emulator"]);
 
     let plan = |flags: &str| sandbox.magma_build("plan").words(&format!("{CPU} {TINY} {flags}"));
-    plan("--name magma-cuda130").fails(2, &["would pass for a GPU package", "`cpu` in the name"]);
+    plan("--name magma-cuda130").fails(2, &["looks like the name of a GPU package", "`cpu` in the name"]);
     plan("--sparse").fails(2, &["the sparse library cannot be built for `cpu`"]);
 
     sandbox.unpack(&package, "emulated");

@@ -15,13 +15,13 @@ fn every_generated_file_of_the_release_is_made_again_and_an_edit_makes_only_its_
     // A few templates have Windows line ends, which a build changes as it unpacks them.
     sandbox.shell(r"grep -rlIZ $'\r$' release | xargs -0 sed -i 's/\r$//'").ok();
     let digests = fs::read_to_string(tools::repository().join("magma-build/data/copies.txt")).unwrap();
-    assert!(magma_build::released_copies(&release).unwrap() == digests, "data/copies.txt is out of date");
+    assert!(magma_build::maintenance::released_copies(&release).unwrap() == digests, "data/copies.txt is out of date");
     sandbox.shell("cp -rl release checkout").ok();
     sources::delete_copies(&sandbox, "checkout");
     sandbox.shell("cp -rl checkout edited").ok();
 
     let cache = Cache::at(&sandbox.cache).unwrap();
-    assert_eq!(magma_build::generate_copies(&checkout, &cache).unwrap(), 3574);
+    assert_eq!(magma_build::maintenance::generate_copies(&checkout, &cache).unwrap(), 3574);
     let undate =
         r"grep -rlZ '@generated from' release | xargs -0 sed -Ei 's/(@generated from .* -> [a-z]+), .* 2025/\1/'";
     let differences = sandbox.shell(&format!("{undate}; LC_ALL=C diff -rq release checkout")).fails(1, &[]).stdout;
@@ -36,7 +36,7 @@ fn every_generated_file_of_the_release_is_made_again_and_an_edit_makes_only_its_
     assert_eq!(differences, without_templates.map(|file| format!("Only in release{file}\n")).concat());
 
     sandbox.shell("sed -i '$a // zlaset was edited' edited/magmablas/zlaset.cu").ok();
-    assert_eq!(magma_build::generate_copies(&sandbox.path("edited"), &cache).unwrap(), 7);
+    assert_eq!(magma_build::maintenance::generate_copies(&sandbox.path("edited"), &cache).unwrap(), 7);
     let changed = sandbox.shell("diff -rq checkout edited").fails(1, &[]).stdout;
     assert_eq!(changed.lines().count(), 8, "{changed}");
     assert!(sandbox.read("edited/magmablas_hip/slaset.hip.cpp").ends_with("// slaset was edited\n"));

@@ -90,8 +90,8 @@ fn its_tests_and_examples_pass_in_double_precision() {
     // Without its record it passes for another packager's MAGMA, whose wrong answers must be refused.
     let disguise = "mv info magma; sed -i 's/magma_build_info/magma_built_info/g' magma/lib/libmagma.so";
     sandbox.shell(disguise).ok();
-    prints(&suite(transposed).ok(), &["lacks the patch getrs-batched-transpose"]);
-    prints(&suite(product).ok(), &["lacks the patch blas-beta-zero"]);
+    prints(&suite(transposed).fails(FAILED, &[]), &["lacks the patch getrs-batched-transpose"]);
+    prints(&suite(product).fails(FAILED, &[]), &["lacks the patch blas-beta-zero"]);
 }
 
 #[test]

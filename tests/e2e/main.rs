@@ -1,5 +1,6 @@
 //! End-to-end tests: the real program, real MAGMA and real compilers. tests/run sets them up.
 
+mod api;
 mod arm;
 mod audit;
 mod cache;
@@ -50,8 +51,6 @@ mod proxy;
 mod questions;
 mod rebuilding;
 mod refusals;
-mod released;
-mod released_api;
 mod releases;
 mod remote;
 mod remote_steps;
@@ -63,6 +62,7 @@ mod signals;
 mod sizes;
 mod slim;
 mod smoke;
+mod snapshots;
 mod source_lists;
 mod sources;
 mod sweep;

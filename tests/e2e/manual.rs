@@ -6,7 +6,9 @@ use magma_build_tests::{Sandbox, tools};
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(tools::repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|page| page.extension().unwrap() == "md").chain([tools::repository().join("README.md")]).collect()
+    docs.filter(|page| page.extension().unwrap() == "md")
+        .chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|page| tools::repository().join(page)))
+        .collect()
 }
 
 #[test]
@@ -26,6 +28,18 @@ fn every_command_in_it_has_flags_that_the_program_takes() {
     }
     assert!(count > 10, "{count}");
     sandbox.magma_build("build --no-such-flag --help").fails(2, &["--no-such-flag"]);
+}
+
+/// Each line of the fixture is a command, a tab, and the flags that a release's manual gave it.
+#[test]
+fn every_flag_that_a_release_documented_is_still_taken() {
+    let sandbox = Sandbox::empty();
+    for line in include_str!("../fixtures/documented-flags.txt").lines() {
+        let (command, flags) = line.split_once('\t').unwrap();
+        let help = sandbox.magma_build(command).arg("--help").ok().stdout;
+        let known: Vec<_> = help.split([' ', ',', '[', '\n']).collect();
+        assert_eq!(flags.split(' ').filter(|flag| !known.contains(flag)).collect::<Vec<_>>(), [""; 0], "{command}");
+    }
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn podman_tags_the_image_by_its_checkout_once_its_modules_import() {
     };
     script().env("INDEX", "").fails(2, &["MAGMA_PIP_INDEX"]);
     script().env("BASE", &bare).fails(1, &["no python3 with venv"]);
-    script().env("SOURCE", format!("{url}#weekly:/opt/source")).fails(1, &["cannot check out weekly"]);
+    script().env("SOURCE", format!("{url}#weekly:/opt/source")).fails(1, &["cannot get weekly"]);
     script().env("PIP", "").env("IMPORT", "json torch").fails(1, &["No module named 'torch'", "nothing was tagged"]);
     assert_eq!(images.tags(), ["base", "python"]);
 

@@ -60,7 +60,11 @@ fn rebuild_names_what_differs() {
     let package = sandbox.build(&Platform::Cuda.tiny());
     let altered = crate::audit::altered(&sandbox, &package, "echo '/* more */' >> include/magma_v2.h", true);
     let run = sandbox.magma_build("rebuild").arg(altered).fails(1, &[]);
-    assert!(run.stdout.ends_with("  include/magma_v2.h differs\n"), "{}", run.stdout);
+    assert!(
+        run.stdout.ends_with("  file include/magma_v2.h differs\n  file info/manifest.json differs\n"),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]

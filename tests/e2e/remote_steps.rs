@@ -116,7 +116,7 @@ fn a_bucket_that_refuses_steps_fails_a_shard_and_only_slows_a_build() {
         |flags: &str| build(&sandbox, &s3, flags).env("AWS_ENDPOINT_URL", &relay.endpoint).env("AWS_MAX_ATTEMPTS", "1");
     through_relay("--arch sm_90 --publish --shard 1/1").fails(1, &["not every step is stored", "503"]);
     let run = through_relay("--arch sm_90 --publish --acl public-read").ok().says(&["not every step is stored"]);
-    assert_eq!((outcome(&run).as_str(), run.stderr.matches("taking no more steps").count()), ("made", 1));
+    assert_eq!((outcome(&run).as_str(), run.stderr.matches("no more steps will be downloaded").count()), ("made", 1));
     assert!(relay.seen("put /magma/ci/steps/").last().unwrap().contains("x-amz-acl: public-read"));
     assert!(s3.steps().is_empty() && s3.keys().len() == 3);
 }

@@ -160,7 +160,7 @@ fn the_library_runs_the_same_cases_with_64_bit_integers() {
     assert!(report.cases.len() == 15 && report.cases.iter().all(|case| case.status == CaseStatus::Passed));
 
     let error = builder.smoke(&package, &options.worker("true")).unwrap_err();
-    assert!(error.to_string().contains("did not serve as the smoke worker"), "{error}");
+    assert!(error.to_string().contains("did not work as the smoke worker"), "{error}");
 }
 
 #[test]

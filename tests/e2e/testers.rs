@@ -73,7 +73,7 @@ fn a_tester_that_hangs_or_crashes_is_named_and_the_time_limit_leaves_the_rest_un
     let hung = run("--case testing_dlaset --size 6 --timeout 2 --time-limit 1 --jobs 1");
     assert_eq!(hung["outcome"], "timed-out");
     assert_eq!(found(&hung, "failed", "reason"), ["it did not end within 2 s"]);
-    assert_eq!(found(&hung, "not-reached", "reason"), ["the time limit came first"]);
+    assert_eq!(found(&hung, "not-reached", "reason"), ["the time limit was reached before it started"]);
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn the_instance_role_is_asked_only_on_request_and_no_secret_is_shown() {
         .stdout;
     let field = |name: &str| session.split(&format!("<{name}>")).nth(1).unwrap().split('<').next().unwrap().to_owned();
     let secrets = ["AccessKeyId", "SecretAccessKey", "SessionToken"].map(field);
-    let keys = serde_json::json!({ "AccessKeyId": secrets[0], "SecretAccessKey": secrets[1], "Token": secrets[2] });
+    let keys = serde_json::json!({ "AccessKeyId": secrets[0], "SecretAccessKey": secrets[1], "Token": secrets[2], "Expiration": "2100-01-01T00:00:00Z" });
     let asked = Arc::new(AtomicUsize::new(0));
     let counter = asked.clone();
     let metadata = server::serve(move |path| {

@@ -6,6 +6,7 @@ use super::{routines, tree_index};
 use crate::source::{Omitted, Tree};
 use crate::spec::index::Index;
 use crate::support::event::Events;
+use crate::support::option_names::{FORTRAN, WITHOUT_PATCH};
 use crate::{Error, ErrorKind, Result, Target};
 
 /// Refuses a target that would hold a routine without a fix that it needs.
@@ -23,8 +24,8 @@ pub(crate) fn check(tree: &Tree, target: &Target, events: &Events) -> Result<()>
             None => "does not fit this source".to_owned(),
         };
         if patch.fixes_fortran() {
-            problems.push(format!("the built-in fix {name} {cause}, and --fortran needs it. {}", patch.reason()));
-            flags.push(format!("--without-patch {name}"));
+            problems.push(format!("the built-in fix {name} {cause}, and {FORTRAN} needs it. {}", patch.reason()));
+            flags.push(format!("{WITHOUT_PATCH} {name}"));
             continue;
         }
         let Some(fix) = patch.fix() else {
@@ -35,7 +36,7 @@ pub(crate) fn check(tree: &Tree, target: &Target, events: &Events) -> Result<()>
         if let Some(routine) = affected_routine(&index, fix, target.recipe.routines.as_deref()) {
             let reason = patch.reason();
             problems.push(format!("the built-in fix {name} {cause}, and {routine} needs it. {reason}"));
-            flags.push(format!("--without-patch {name}"));
+            flags.push(format!("{WITHOUT_PATCH} {name}"));
         }
     }
     if problems.is_empty() {

@@ -11,6 +11,7 @@ use crate::spec::{Backend, Format, Target, is_plain, python};
 use crate::steps::graph::Graph;
 use crate::steps::step::{Step, StepKind, display};
 use crate::support::files;
+use crate::support::option_names::ROUTINES;
 use crate::support::shell::{Script, words};
 use crate::support::text;
 use crate::toolchain::{Toolchain, link_name};
@@ -296,6 +297,10 @@ pub(crate) fn check_reach(target: &Target, library_bytes: u64) -> Result<()> {
     }
     let (size, reach) = (text::size(library_bytes), text::size(SHARED_LIBRARY_REACH));
     let archs = target.archs().len();
-    Err(Error::usage(format!("a shared library for {archs} architectures would take about {size}, and cannot be linked beyond {reach}"))
-        .with_hint("split the architectures over several packages, choose --routines, or use a toolkit that compresses device code"))
+    Err(Error::usage(format!(
+        "a shared library for {archs} architectures would take about {size}, and cannot be linked beyond {reach}"
+    ))
+    .with_hint(format!(
+        "split the architectures over several packages, build fewer {ROUTINES}, or use a toolkit that compresses device code"
+    )))
 }

@@ -21,6 +21,7 @@ mod shortcuts;
 pub(crate) mod slim;
 mod sources;
 mod status;
+#[cfg(feature = "maintenance")]
 pub(crate) mod symbol_index;
 pub(crate) mod tree_index;
 mod unit;

@@ -5,8 +5,6 @@
 
 use std::path::Path;
 
-use super::sources;
-use super::unit::Unit;
 use crate::Result;
 use crate::spec::index::stem;
 use crate::support::{files, text};
@@ -36,12 +34,12 @@ pub(crate) fn replaces(stem: &str) -> bool {
     stand_in(stem).is_some()
 }
 
-/// The unit to compile for `unit`.
-pub(super) fn unit_for(unit: Unit, folder: &Path) -> Result<Unit> {
-    let Some(text) = stand_in(stem(&unit.source)) else { return Ok(unit) };
-    let source = format!("generated/{}.cpp", stem(&unit.source));
-    files::write(&folder.join(&source), text)?;
-    sources::unit(&source, false, false, folder)
+/// Writes the source that stands in for the file `source` into `folder`, if there is one, and gives its path there.
+pub(super) fn write_stand_in(source: &str, folder: &Path) -> Result<Option<String>> {
+    let Some(text) = stand_in(stem(source)) else { return Ok(None) };
+    let path = format!("generated/{}.cpp", stem(source));
+    files::write(&folder.join(&path), text)?;
+    Ok(Some(path))
 }
 
 #[cfg(test)]

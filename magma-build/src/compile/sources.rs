@@ -13,6 +13,7 @@ use crate::spec::index::{self, INDEX};
 use crate::steps::ninja::Ninja;
 use crate::steps::step::display;
 use crate::support::files;
+use crate::support::option_names::SOURCE;
 use crate::support::text::pattern;
 use crate::toolchain::Toolchain;
 use crate::{Error, ErrorKind, Result};
@@ -43,7 +44,9 @@ impl Sources {
                 line.split_once(' ').map(|(library, file)| (library == "libsparse", file)).unwrap_or_default();
             if !is_sparse || toolchain.target.recipe.sparse {
                 let unit = unit(&format!("src/{file}"), file.ends_with(facts.kernel_extension), is_sparse, folder)?;
-                units.push(if toolchain.target.recipe.slim { slim::unit_for(unit, folder)? } else { unit });
+                let stand_in =
+                    if toolchain.target.recipe.slim { slim::write_stand_in(&unit.source, folder)? } else { None };
+                units.push(stand_in.map_or(Ok(unit), |source| self::unit(&source, false, false, folder))?);
             }
         }
         if let Some(text) = toolchain.arch_list_source() {
@@ -118,7 +121,7 @@ fn keep_outputs_apart(units: &mut [Unit]) {
 
 pub(super) fn no_list(name: &str) -> Error {
     Error::new(ErrorKind::Source, format!("the source has no {name}, and no Makefile.src to generate it from"))
-        .with_hint("give --source the whole of MAGMA's tree")
+        .with_hint(format!("give {SOURCE} the whole of MAGMA's tree"))
 }
 
 pub(super) fn unit(source: &str, is_kernel: bool, is_sparse: bool, folder: &Path) -> Result<Unit> {

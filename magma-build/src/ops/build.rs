@@ -8,7 +8,7 @@ use super::pipeline::Job;
 use super::plan::check_distinct;
 use crate::support::context::Context;
 use crate::support::files;
-use crate::{Builder, Built, Outcome, Plan, Result, Target};
+use crate::{Builder, Builds, Built, Outcome, Plan, Result, Target};
 
 /// Each target that is under way holds locks and pipes, and a process may have as few as 1,024 open files.
 const MOST_AT_ONCE: usize = 32;
@@ -16,11 +16,12 @@ const MOST_AT_ONCE: usize = 32;
 impl Builder {
     /// Builds one target.
     pub fn build(&self, target: &Target) -> Result<Built> {
-        self.build_all(std::slice::from_ref(target))?.swap_remove(0)
+        Ok(self.build_all(std::slice::from_ref(target))?.into_result()?.swap_remove(0))
     }
 
-    /// Builds `targets` side by side under one budget of jobs, and gives each one's result in order.
-    pub fn build_all(&self, targets: &[Target]) -> Result<Vec<Result<Built>>> {
+    /// Builds `targets` side by side under one budget of jobs. It fails only if the run cannot start; a target that
+    /// fails has its error in [`Builds`], and the others are still built.
+    pub fn build_all(&self, targets: &[Target]) -> Result<Builds> {
         if targets.len() > 1 {
             // A target that cannot be planned fails by itself, below.
             let plans = targets.iter().flat_map(|target| Plan::without_building(target, &self.cache, &self.cancel));
@@ -53,8 +54,8 @@ impl Builder {
             places.map_while(|place| Some((place, build(targets.get(place)?)))).collect::<Vec<_>>()
         };
         let in_order: BTreeMap<_, _> = queue.broadcast(work).into_iter().flatten().collect();
-        let results: Vec<_> = in_order.into_values().collect();
-        if results.iter().flatten().any(|built| built.outcome() == Outcome::Made)
+        let results = Builds { results: targets.iter().cloned().zip(in_order.into_values()).collect() };
+        if results.succeeded().any(|built| built.outcome() == Outcome::Made)
             && let Err(error) = self.cache.prune(limit)
         {
             self.events.warn(format!("cannot prune the cache: {error}"));

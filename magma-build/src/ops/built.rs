@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::Manifest;
+use crate::{Error, ErrorKind, Manifest, Result, Target};
 
 /// How a build came by its package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -61,5 +61,34 @@ impl Built {
     /// How long the build took.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
+    }
+}
+
+/// What became of each target of [`Builder::build_all`](crate::Builder::build_all), in the order of the targets.
+#[derive(Debug, Clone)]
+#[must_use = "some of the targets may have failed"]
+pub struct Builds {
+    pub(super) results: Vec<(Target, Result<Built>)>,
+}
+
+impl Builds {
+    /// Each target, with its package or its error.
+    pub fn iter(&self) -> impl Iterator<Item = (&Target, Result<&Built, &Error>)> {
+        self.results.iter().map(|(target, result)| (target, result.as_ref()))
+    }
+
+    /// The builds that succeeded.
+    pub fn succeeded(&self) -> impl Iterator<Item = &Built> {
+        self.iter().filter_map(|(_, result)| result.ok())
+    }
+
+    /// Why the run failed, if it did. A target that was only stopped because another one failed is not the cause.
+    pub fn error(&self) -> Option<&Error> {
+        self.iter().filter_map(|(_, result)| result.err()).min_by_key(|error| error.kind() == ErrorKind::Cancelled)
+    }
+
+    /// Every build, or else the [`error`](Self::error).
+    pub fn into_result(self) -> Result<Vec<Built>> {
+        self.error().cloned().map_or_else(|| self.results.into_iter().map(|(_, result)| result).collect(), Err)
     }
 }

@@ -30,9 +30,9 @@ impl Finding {
 const HOST_TOOLS: [(&str, &str); 5] = [
     ("pip3", "needed to download CUDA, CMake, Ninja or MKL"),
     ("git", "needed for a git source only"),
-    ("bwrap", "needed for --container with a root directory only"),
-    ("podman", "it or docker is needed for --container with an image only"),
-    ("docker", "it or podman is needed for --container with an image only"),
+    ("bwrap", "needed only to build in a root directory"),
+    ("podman", "podman or docker is needed only to build in an image"),
+    ("docker", "docker or podman is needed only to build in an image"),
 ];
 
 impl Builder {

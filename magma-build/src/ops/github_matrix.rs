@@ -18,7 +18,7 @@ impl Builder {
         if let Some(unnamed) = targets.iter().find(|target| !self.config.target_names().any(|name| is_of(target, name)))
         {
             return Err(Error::usage(format!(
-                "`{}` is no table of {}, so no job could name it",
+                "the target `{}` is not a table in {}, so a job could not select it",
                 unnamed.name,
                 Config::FILE_NAME
             ))

@@ -15,6 +15,7 @@ use crate::spec::index::Index;
 use crate::spec::{Target, Version, generic, rules};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
+use crate::support::option_names::TOOLKIT;
 use crate::support::runner::Runner;
 use crate::support::text;
 use crate::toolchain::{self, Installation, Toolchain};
@@ -175,7 +176,7 @@ impl Plan {
             }
             (Err(error), None) => {
                 let hint = format!(
-                    "to plan without it, give its version to --toolkit; to build, {}",
+                    "to plan without it, give its version to {TOOLKIT}; to build, {}",
                     error.hint().unwrap_or("install it")
                 );
                 Err(error.with_hint(hint))

@@ -115,7 +115,7 @@ pub(super) fn extract(package: &Path, manifest: &Manifest, into: &Path, cancel: 
                 fail_audit("does not have the size and SHA-256 that the manifest gives")
             }
             Content::File { data, executable } => tarball::extract_file(data, executable, &path).map(|()| true),
-            Content::Symlink(_) | Content::HardLink(_) => refuse("is a link, which no package holds"),
+            Content::Symlink(_) | Content::HardLink(_) => refuse("is a link, and a package may not hold links"),
         }
     })
 }

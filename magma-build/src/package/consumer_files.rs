@@ -64,7 +64,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
         ("INTEGER_BITS", recipe.integer_bits().to_string()),
         ("PLATFORM", platform),
         ("TOOLKIT_VERSION", toolkit),
-        ("TOOLKIT", facts.usual_root.to_owned()),
+        ("TOOLKIT", facts.toolkit.usual_root.to_owned()),
         ("TOOLKIT_LIB", facts.usual_lib.to_owned()),
         ("CFLAGS", text::join(macros.iter().map(|name| format!("-D{name}")), " ")),
         ("DEFINITIONS", macros.join(";")),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Manifest;
 use crate::platform::binary::Symbols;
+use crate::support::option_names::WITHOUT_PATCH;
 
 /// The problems of `libmagma.a` or `libmagma.so`, whose symbols are given.
 pub(super) fn problems(root: &Path, library: &str, symbols: &Symbols, manifest: &Manifest) -> Vec<String> {
@@ -27,7 +28,7 @@ pub(super) fn problems(root: &Path, library: &str, symbols: &Symbols, manifest: 
     for fix in magma_info::FIXES.iter().filter(|fix| info.unapplied_fixes.iter().any(|name| name == fix.name)) {
         problems.extend(symbols.defined.iter().find(|symbol| fix.affects(symbol)).map(|routine| {
             let name = fix.name;
-            format!("{library} has {routine} without the fix {name}, which only --without-patch {name} allows")
+            format!("{library} has {routine} without the fix {name}, which only {WITHOUT_PATCH} {name} allows")
         }));
     }
     problems

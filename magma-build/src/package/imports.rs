@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Package;
 use crate::platform::binary::Symbols;
 use crate::spec::imports::Imports;
+use crate::support::option_names::{FORTRAN, ROUTINES};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -24,11 +25,11 @@ impl Package {
         let name = &self.manifest.name;
         if !missing.is_empty() {
             return Err(Error::audit(format!("{name} lacks {}", text::join(&missing, ", ")))
-                .with_hint(format!("build it again with `--routines {}` added", text::join(&missing, ","))));
+                .with_hint(format!("build it again with {ROUTINES} {} added", text::join(&missing, ","))));
         }
         if imports.uses_modules && !self.manifest.fortran {
             return Err(Error::audit(format!("{name} lacks MAGMA's Fortran modules"))
-                .with_hint("build it again with --fortran"));
+                .with_hint(format!("build it again with {FORTRAN}")));
         }
         Ok(imports.symbols.len())
     }

@@ -32,7 +32,9 @@ pub(super) fn find(path: &Path, name: &str, build_paths: &[String]) -> io::Resul
     let toolkits = [Backend::Cuda, Backend::Hip].map(|backend| vendor(backend).facts());
     let is_usual = |found: &str| {
         let is_lib = |root: &str, lib| found.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')) == Some(lib);
-        toolkits.iter().any(|facts| found == facts.usual_root || is_lib(facts.usual_root, facts.usual_lib))
+        toolkits
+            .iter()
+            .any(|facts| found == facts.toolkit.usual_root || is_lib(facts.toolkit.usual_root, facts.usual_lib))
     };
     let is_text = name.ends_with(".pc") || name.ends_with(".cmake");
     let is_allowed = |found: &str| {

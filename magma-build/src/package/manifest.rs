@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::platform::Platform;
+use crate::support::option_names::PLATFORM;
 use crate::{Arch, Backend, Error, Result};
 
 /// What a package holds, and what it was built with. The fields are the JSON keys.
@@ -113,7 +114,7 @@ impl Manifest {
             return Ok(());
         }
         Err(Error::usage(format!("{} is for {}, and this machine is {host}", self.name, self.platform))
-            .with_hint(format!("use the package that was built with --platform {host}")))
+            .with_hint(format!("use the package that was built with {PLATFORM} {host}")))
     }
 
     pub(crate) fn parse(json: &[u8]) -> Result<Self> {

@@ -37,7 +37,9 @@ pub use diff::{Difference, DifferenceKind};
 pub use manifest::{FileRecord, Library, Manifest};
 pub(crate) use pack::{Packed, final_path, fingerprint, pack};
 pub(crate) use prefix::Staging;
+pub use recipe::Recipe;
 
+use crate::support::option_names::ARCH;
 use crate::support::{digest, tarball, text};
 use crate::{Arch, Cancel, Error, Result};
 
@@ -86,10 +88,10 @@ impl Package {
         &self.manifest
     }
 
-    /// `info/recipe/recipe.json`: the options, source and patches that it was built from.
-    pub fn recipe(&self) -> Result<serde_json::Value> {
+    /// The options, source and patches that it was built from.
+    pub fn recipe(&self) -> Result<Recipe> {
         if self.is_installed() {
-            return recipe::as_json(&self.path);
+            return Recipe::read(&self.path);
         }
         recipe::parse(&archive::read_file(&self.path, recipe::PATH, &Cancel::new())?.unwrap_or_default())
     }
@@ -165,11 +167,10 @@ pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
     let mut start = [0; 4];
     let is_zip =
         std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK\x03\x04";
+    let one_of_them = format!("give one tarball, such as dist/linux-64/NAME.tar.bz2; `install` picks one with {ARCH}");
     let (what, hint) = match path.extension().unwrap_or_default() {
         _ if path.join(Manifest::PATH).is_file() => ("an unpacked package", "give the tarball that it came from"),
-        _ if path.is_dir() => {
-            ("a folder", "give one tarball, such as dist/linux-64/NAME.tar.bz2; `install` picks one with --arch")
-        }
+        _ if path.is_dir() => ("a folder", &*one_of_them),
         _ if Package::described_by(path).is_some() => ("a file about a package", "give the package itself"),
         _ if !is_zip || wheel::is_ours(path) => return Ok(()),
         end if end == "whl" => ("a wheel that is damaged or not magma-build's", "get the file again from its origin"),
@@ -194,6 +195,6 @@ impl Manifest {
         let (missing, held) = (text::join(missing, ","), text::join(&self.archs, ","));
         let held = if self.backend.is_emulated() { "only the CPU emulator's code".into() } else { held };
         Err(Error::audit(format!("{} has no code that runs on {missing}; it holds {held}", self.name))
-            .with_hint(format!("build a package with {missing} in --arch")))
+            .with_hint(format!("build a package with {missing} in {ARCH}")))
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &C
     let destination = &final_path(planned, target.format, &manifest)?;
     if let (Format::Whl, external @ [_, ..]) = (target.format, wheel::external_libraries(&manifest)?.as_slice()) {
         context.events.warn(format!(
-            "no wheel brings {}, so the machine must have them where its loader looks; the tag is `linux`, not `manylinux`",
+            "no wheel provides {}, so they must be installed on the machine; the wheel is tagged `linux`, not `manylinux`",
             text::join(external, ", ")
         ));
     }

@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Contents;
-use crate::spec::{Blas, Format, Patch, Recipe, Source, Target, Version};
+use crate::spec::{self, Blas, Format, Patch, Source, Target, Version};
+use crate::support::option_names::{BLAS, OptionName, SOURCE};
 use crate::support::{digest, files, tarball};
 use crate::{Error, Result};
 
@@ -13,10 +14,11 @@ const FOLDER: &str = "info/recipe";
 pub(super) const PATH: &str = "info/recipe/recipe.json";
 const INPUTS: &str = "inputs.json";
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
+/// What a package was built from: the content of its `info/recipe/recipe.json`, to which it also serialises.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Recipe {
     #[serde(flatten)]
-    recipe: Recipe,
+    recipe: spec::Recipe,
     toolkit: Version,
     format: Format,
     /// `upstream`, `debian`, a URL, `git+URL#COMMIT` or `local`.
@@ -51,7 +53,7 @@ pub(super) fn write(contents: &Contents, stage: &Path) -> Result<()> {
         patches.push(numbered(position, &patch.name));
         files::write(&folder.join("patches").join(&patches[position]), &patch.text)?;
     }
-    let stored = Stored {
+    let stored = Recipe {
         recipe: inputs.recipe.clone(),
         toolkit: inputs.toolkit,
         format: inputs.format,
@@ -74,16 +76,67 @@ pub(crate) fn external_inputs(root: &Path) -> Option<crate::inputs::External> {
     serde_json::from_slice(&json).ok().map(|recorded: Recorded| recorded.external)
 }
 
-impl Stored {
-    fn read(root: &Path) -> Result<Self> {
+impl Recipe {
+    /// Where MAGMA came from: `upstream`, `debian`, a URL, `git+URL#COMMIT` or `local`.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The SHA-256 of the source's archive or folder, or its git commit.
+    pub fn source_checksum(&self) -> &str {
+        &self.source_checksum
+    }
+
+    /// The files in `info/recipe/patches/`, in the order in which they were applied.
+    pub fn patches(&self) -> &[String] {
+        &self.patches
+    }
+
+    /// The built-in patches that were left out.
+    pub fn without_patches(&self) -> &[String] {
+        &self.recipe.without_patches
+    }
+
+    /// The extra flags for host-only files.
+    pub fn cxx_flags(&self) -> &[String] {
+        &self.recipe.cxx_flags
+    }
+
+    /// The extra flags for nvcc or hipcc.
+    pub fn device_flags(&self) -> &[String] {
+        &self.recipe.device_flags
+    }
+
+    /// The extra flags for linking.
+    pub fn link_flags(&self) -> &[String] {
+        &self.recipe.link_flags
+    }
+
+    /// Whether the package has `libmagma_sparse`.
+    pub fn has_sparse(&self) -> bool {
+        self.recipe.sparse
+    }
+
+    /// Whether the package has MAGMA's Fortran modules.
+    pub fn has_fortran(&self) -> bool {
+        self.recipe.fortran
+    }
+
+    /// Whether the register-tuned kernels of batched QR were left out.
+    pub fn is_slim(&self) -> bool {
+        self.recipe.slim
+    }
+
+    /// Reads the recipe of the package that is unpacked in `root`.
+    pub(crate) fn read(root: &Path) -> Result<Self> {
         parse(&fs_err::read(root.join(PATH))?)
     }
 
     /// Gives `target` the source and the patches. A source that it names itself is kept.
     fn set_source(&self, root: &Path, target: &mut Target) -> Result<()> {
         let patch = |file: &String| {
-            let path =
-                tarball::confined(Path::new(file)).ok_or_else(|| unreadable(format!("{file} is no patch of it")))?;
+            let path = tarball::confined(Path::new(file))
+                .ok_or_else(|| unreadable(format!("it lists the patch {file}, which is outside the package")))?;
             let name = file.split_once('-').map_or(file.as_str(), |(_, name)| name).to_owned();
             let text = fs_err::read_to_string(root.join(FOLDER).join("patches").join(path))?;
             Ok(Patch { name, text, automatic: false })
@@ -92,7 +145,7 @@ impl Stored {
             target.source = match self.source.as_str() {
                 "upstream" => Source::Upstream,
                 "debian" => Source::Debian,
-                "local" => return Err(must_name("a source", "--source")),
+                "local" => return Err(must_name("a source", SOURCE)),
                 url => url.strip_prefix("git+").map_or_else(|| Ok(Source::Url(url.to_owned())), Source::git)?,
             };
         }
@@ -110,15 +163,15 @@ fn unreadable(cause: String) -> Error {
     Error::audit(format!("the package's recipe cannot be read: {cause}"))
 }
 
-fn must_name(what: &str, flag: &str) -> Error {
-    Error::usage(format!("the package was built with {what} of its maker's machine"))
-        .with_hint(format!("pass the same to {flag}"))
+fn must_name(what: &str, flag: OptionName) -> Error {
+    Error::usage(format!("the package was built with {what} that was local to the machine that built it"))
+        .with_hint(format!("pass the same one to {flag}"))
 }
 
 /// Gives `target` the source, patches and toolkit that an unpacked package was built from, where it names none of its
 /// own. Returns the source's checksum.
 pub(crate) fn read_source(root: &Path, target: &mut Target) -> Result<String> {
-    let stored = Stored::read(root)?;
+    let stored = Recipe::read(root)?;
     stored.set_source(root, target)?;
     target.toolkit.version = target.toolkit.folder.is_none().then_some(stored.toolkit);
     Ok(stored.source_checksum)
@@ -127,14 +180,18 @@ pub(crate) fn read_source(root: &Path, target: &mut Target) -> Result<String> {
 /// The target that an unpacked package was built from, and its source's checksum.
 ///
 /// `local` gives what a recipe cannot know: where things are on this machine.
-pub(crate) fn read(root: &Path, name: &str, local: impl FnOnce(&Recipe) -> Result<Target>) -> Result<(Target, String)> {
-    let stored = Stored::read(root)?;
+pub(crate) fn read(
+    root: &Path,
+    name: &str,
+    local: impl FnOnce(&spec::Recipe) -> Result<Target>,
+) -> Result<(Target, String)> {
+    let stored = Recipe::read(root)?;
     let mut target = local(&stored.recipe)?;
     stored.set_source(root, &mut target)?;
     if target.recipe.blas != stored.recipe.blas
         || matches!(target.blas, Blas::Open) != (stored.recipe.blas == "openblas")
     {
-        return Err(must_name(&stored.recipe.blas, "--blas"));
+        return Err(must_name(&stored.recipe.blas, BLAS));
     }
     target.toolkit.version = Some(stored.toolkit);
     target.name_template = name.to_owned();

@@ -9,6 +9,7 @@ use super::{Manifest, Package, folder, provenance, wheel};
 use crate::compile::routines;
 use crate::spec::Version;
 use crate::spec::index::INDEX;
+use crate::support::option_names::{FORCE, NAME, OUT};
 use crate::support::{digest, text};
 use crate::{Cancel, Error, ErrorKind, Format, Result, Target};
 
@@ -27,8 +28,9 @@ pub(crate) fn check(target: &Target, toolkit: Version, planned: &Path) -> Result
         {
             let problem =
                 format!("{} has {file}, which somebody added or edited, and which would be lost", path.display());
-            return Err(Error::new(ErrorKind::Conflict, problem)
-                .with_hint("move the file away, pass --force to replace the whole folder, or choose another --out"));
+            return Err(Error::new(ErrorKind::Conflict, problem).with_hint(format!(
+                "move the file away, pass {FORCE} to replace the whole folder, or choose another {OUT}"
+            )));
         }
         let problem = match earlier.map(|earlier| Some(lost(&earlier?.manifest, target, toolkit))) {
             Ok(Some(lost)) if lost.is_empty() || provenance::is_made_by(&path, target) => continue,
@@ -36,9 +38,9 @@ pub(crate) fn check(target: &Target, toolkit: Version, planned: &Path) -> Result
             Err(_) if is_damaged(&path) => continue,
             _ => "is there already, and cannot be read as a package of magma-build's".to_owned(),
         };
-        return Err(Error::new(ErrorKind::Conflict, format!("{} {problem}", path.display())).with_hint(
-            "pass --force to replace it, or give the new package another --out or --name; a name may hold {arch}",
-        ));
+        return Err(Error::new(ErrorKind::Conflict, format!("{} {problem}", path.display())).with_hint(format!(
+            "pass {FORCE} to replace it, or give the new package another {OUT} or {NAME}; a name may hold {{arch}}"
+        )));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Package;
 use crate::spec::data::GPUS;
+use crate::support::option_names::ILP64;
 use crate::support::text;
 use crate::{Arch, Backend, Error, Result};
 
@@ -25,12 +26,17 @@ impl Package {
         let (backend, variant) = match manifest.backend {
             Backend::Cuda => ("+cuda~rocm", "cuda_arch"),
             Backend::Hip => ("~cuda+rocm", "amdgpu_target"),
-            _ => return refuse("runs on the CPU emulator, and Spack would take it for a GPU's", "use a GPU's package"),
+            _ => {
+                return refuse(
+                    "runs on the CPU emulator, and Spack would use it as a GPU package",
+                    "use a GPU's package",
+                );
+            }
         };
         if manifest.integer_bits != 32 {
             return refuse(
                 "has 64-bit integers, and Spack's packages expect 32",
-                "use a package built without --ilp64",
+                &format!("use a package built without {ILP64}"),
             );
         }
         let prefix = self.audited_in(&self.path)?;
@@ -45,7 +51,7 @@ impl Package {
             switch(manifest.files.contains_key("lib/libmagma.so"), "shared"),
             text::join(manifest.archs.iter().flat_map(spack_names).collect::<BTreeSet<_>>(), ",")
         );
-        let subset = "    # This MAGMA has only some routines. `magma-build verify PREFIX --routines-from PATH` checks a user of it.\n";
+        let subset = "    # This MAGMA has only some routines. `magma-build verify PREFIX --routines-from PATH` checks that it has all that a program calls.\n";
         let note = if manifest.routines.is_some() { subset } else { "" };
         // A JSON string is a YAML string too.
         let [spec, prefix] = [spec.as_str(), prefix].map(|text| serde_json::json!(text));

@@ -1,8 +1,9 @@
-//! One row for each platform that packages can be built for.
+//! A platform as an option and in a recipe. The facts about each are in magma-info, which magma-sys reads too.
 
 use std::fmt;
 use std::str::FromStr;
 
+use magma_info::platform::{self, Platform as Row};
 use serde::{Deserialize, Serialize};
 
 use crate::support::text;
@@ -18,40 +19,13 @@ pub(crate) enum Platform {
     Aarch64,
 }
 
-pub(crate) struct Row {
-    /// Also the subfolder of `--out` that its packages go in.
-    pub name: &'static str,
-    /// The start of its compilers' target triples, and the end of its wheels' tags.
-    pub cpu: &'static str,
-    /// What containers and Debian call it.
-    pub alias: &'static str,
-    pub elf_machine: u16,
-    /// Its folder under a CUDA toolkit's `targets`.
-    pub cuda_target: &'static str,
-    pub has_rocm: bool,
-}
-
 impl Platform {
     pub const ALL: [Self; 2] = [Self::X86_64, Self::Aarch64];
 
     pub fn row(self) -> &'static Row {
         match self {
-            Self::X86_64 => &Row {
-                name: "linux-64",
-                cpu: "x86_64",
-                alias: "amd64",
-                elf_machine: object::elf::EM_X86_64.0,
-                cuda_target: "x86_64-linux",
-                has_rocm: true,
-            },
-            Self::Aarch64 => &Row {
-                name: "linux-aarch64",
-                cpu: "aarch64",
-                alias: "arm64",
-                elf_machine: object::elf::EM_AARCH64.0,
-                cuda_target: "sbsa-linux",
-                has_rocm: false,
-            },
+            Self::X86_64 => &platform::X86_64,
+            Self::Aarch64 => &platform::AARCH64,
         }
     }
 

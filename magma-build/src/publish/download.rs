@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::transfer::{Reply, Request, Transfer};
 use crate::support::event::Events;
+use crate::support::option_names::FORCE;
+use crate::support::transfer::{Reply, Request, Transfer};
 use crate::support::{digest, http};
 use crate::{Cancel, Error, ErrorKind, Result};
 
@@ -95,6 +96,6 @@ pub(super) fn checksum_of(name: &str, reply: &Reply) -> Result<String> {
     let file = name.rsplit('/').next().and_then(|file| Some(file.rsplit_once('.')?.0)).unwrap_or(name);
     digest::find_in(&reply.body, file).ok_or_else(|| {
         Error::audit(format!("{name} holds no SHA-256 for {file}, or several"))
-            .with_hint("publish the package again with `upload --force`")
+            .with_hint(format!("upload the package again with {FORCE}"))
     })
 }

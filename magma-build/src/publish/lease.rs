@@ -54,7 +54,10 @@ impl Lease {
         let is_taken =
             since.elapsed() > length.unwrap_or(self.client.remote.lease) && self.write(("if-match", reply.etag()))?;
         if is_taken {
-            self.client.transfer.events.warn("the job that was building it has fallen silent; taking over");
+            self.client
+                .transfer
+                .events
+                .warn("the job that was building this package has stopped renewing its lease; taking over");
         }
         Ok(is_taken)
     }
@@ -101,7 +104,7 @@ impl Lease {
         {
             match self.write(("if-match", etag)) {
                 Ok(true) => {}
-                Ok(false) => events.warn("another job has taken over; both are building the same bytes now"),
+                Ok(false) => events.warn("another job has taken over the lease, so both are now building this package"),
                 Err(_) if self.client.transfer.cancel.is_cancelled() => return,
                 Err(error) => events.warn(format!("cannot renew the lease: {error}")),
             }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::Remote;
 use super::s3::Client;
-use super::transfer::Transfer;
 use super::upload::in_bucket;
 use crate::platform::Platform;
 use crate::support::event::Events;
+use crate::support::transfer::Transfer;
 use crate::{Cancel, Error, Manifest, Package, Result};
 
 /// The manifest is a package's first file. This much of any compression holds it, bzip2's first block included.

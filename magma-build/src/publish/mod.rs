@@ -15,7 +15,6 @@ mod s3;
 pub(crate) mod share;
 #[cfg(feature = "s3")]
 pub(crate) mod steps;
-mod transfer;
 #[cfg(feature = "s3")]
 mod upload;
 

@@ -5,11 +5,12 @@ use std::path::Path;
 use super::lease::Lease;
 use super::s3::Client;
 use super::steps::{self, Steps};
-use super::transfer::{self, Request, Transfer};
 use super::{Remote, download, upload};
 use crate::support::context::Context;
 use crate::support::digest;
 use crate::support::files::Partial;
+use crate::support::option_names::{OFFLINE, REMOTE};
+use crate::support::transfer::{Request, Transfer};
 use crate::{Cancel, Error, ErrorKind, Manifest, Package, Result, package};
 
 enum Lookup {
@@ -57,7 +58,9 @@ pub(crate) struct Share<'a> {
 impl<'a> Share<'a> {
     pub fn open(remote: &Remote, context: &'a Context) -> Result<Self> {
         if context.offline {
-            return Err(Error::usage("--remote cannot be used with --offline").with_hint("leave one of them out"));
+            return Err(
+                Error::usage(format!("{REMOTE} cannot be used with {OFFLINE}")).with_hint("leave one of them out")
+            );
         }
         Ok(Self { client: Client::new(remote, Transfer::new(&context.cancel, &context.events))?, context })
     }
@@ -117,7 +120,7 @@ impl<'a> Share<'a> {
             if !std::mem::replace(&mut is_waiting, true) {
                 context.events.status(format!("waiting for another job, which is building {}", client.url(name)));
             }
-            transfer::sleep(lease.poll(), &context.cancel)?;
+            context.cancel.sleep(lease.poll())?;
         }
     }
 

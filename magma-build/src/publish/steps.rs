@@ -7,13 +7,13 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::s3::Client;
-use super::transfer::Request;
 use crate::steps::bucket::Bucket;
 use crate::support::cache::Store;
 use crate::support::cancel::POLL;
 use crate::support::event::Events;
 use crate::support::files::Partial;
 use crate::support::http::CONNECTIONS;
+use crate::support::transfer::Request;
 use crate::{Cancel, Error, ErrorKind, Result};
 
 /// How long a cancelled build goes on storing. A CI runner kills it some seconds after it has asked it to stop.
@@ -112,7 +112,7 @@ impl Bucket for Steps {
                 match self.read(key, into) {
                     // Steps only save time, so a build can do without them.
                     Err(error) if error.kind() == ErrorKind::Network => {
-                        let warning = format!("{error}; taking no more steps");
+                        let warning = format!("{error}; no more steps will be downloaded from the bucket");
                         if self.unreadable.set(error).is_ok() {
                             self.events.warn(warning);
                         }

@@ -6,11 +6,12 @@
 use serde::Serialize;
 
 use super::s3::Client;
-use super::transfer::Transfer;
 use super::{Remote, download};
 use crate::platform::Platform;
 use crate::support::digest;
 use crate::support::event::Events;
+use crate::support::option_names::{BUILD_NUMBER, FORCE, NAME};
+use crate::support::transfer::Transfer;
 use crate::{Cancel, Error, ErrorKind, Package, Result, package};
 
 /// The headers that give the manifest's `inputs` and `declared_inputs` without a download.
@@ -51,7 +52,7 @@ pub(crate) fn upload(packages: &[Package], remote: &Remote, cancel: &Cancel, eve
         let (name, sha256) = (object_name(package)?, package.sha256()?);
         if uploads.iter().any(|earlier| earlier.package == name && earlier.sha256 != sha256) {
             return Err(Error::usage(format!("two different packages are named {name}"))
-                .with_hint("build one of them with another --build-number or --name"));
+                .with_hint(format!("build one of them with another {BUILD_NUMBER} or {NAME}")));
         }
         events.status(format!("auditing {name}"));
         package.verify()?;
@@ -136,6 +137,7 @@ pub(super) fn publish(client: &Client, package: &Package, sha256: &str, force: b
 }
 
 pub(super) fn taken(client: &Client, name: &str, how: &str) -> Error {
-    Error::new(ErrorKind::Conflict, format!("{} {how}", client.url(name)))
-        .with_hint("raise --build-number to publish under a new name, or replace it with `upload --force`")
+    Error::new(ErrorKind::Conflict, format!("{} {how}", client.url(name))).with_hint(format!(
+        "raise {BUILD_NUMBER} to publish under a new name, or upload it with {FORCE} to replace that one"
+    ))
 }

@@ -8,6 +8,8 @@ use crate::spec::{Source, Target, Version};
 use crate::support::cache::{Area, Cache};
 use crate::support::context::Context;
 use crate::support::files::{self, Partial};
+use crate::support::option_names::{OFFLINE, SHA256, SOURCE};
+use crate::support::transfer::{Request, Transfer};
 use crate::support::{digest, http};
 use crate::{Error, ErrorKind, Event, Result};
 
@@ -68,7 +70,8 @@ pub(crate) fn check_without_download(target: &Target, cache: &Cache) -> Result<b
     let is_at_hand = match &target.source {
         Source::Path(_) => true,
         Source::Url(url) if target.sha256.is_none() => {
-            return Err(unpinned(url).with_hint("pass --sha256; `build` downloads the archive and prints its checksum"));
+            return Err(unpinned(url)
+                .with_hint(format!("pass {SHA256}; `build` downloads the archive and prints its checksum")));
         }
         Source::Git { url, commit } => !Source::is_remote(url) || folder.join(git::archive_name(commit)).exists(),
         _ => archives(target).into_iter().filter_map(|archive| archive.sha256).any(|name| folder.join(name).exists()),
@@ -81,14 +84,14 @@ fn unpinned(url: &str) -> Error {
 }
 
 fn not_cached() -> Error {
-    Error::new(ErrorKind::Source, "the source is not in the cache, and --offline forbids downloading it")
-        .with_hint("build once without --offline, or pass --source with the archive's path")
+    Error::new(ErrorKind::Source, format!("the source is not in the cache, and {OFFLINE} forbids downloading it"))
+        .with_hint(format!("build once without {OFFLINE}, or pass {SOURCE} with the archive's path"))
 }
 
 fn local(path: &Path, target: &Target) -> Result<Origin> {
     if !path.exists() {
         return Err(Error::usage(format!("the source {} does not exist", path.display()))
-            .with_hint("--source takes upstream, debian, an archive, a folder, a URL or git+URL#REF"));
+            .with_hint(format!("{SOURCE} takes upstream, debian, an archive, a folder, a URL or git+URL#REF")));
     }
     let found = if path.is_dir() { digest::of_folder(path)? } else { digest::of_file(path)? };
     check(&found, target.sha256.as_deref()).map_err(|error| error.at(path.display()))?;
@@ -99,7 +102,7 @@ fn check(found: &str, expected: Option<&str>) -> Result<()> {
     match expected {
         Some(expected) if expected != found => {
             Err(Error::new(ErrorKind::Source, format!("its SHA-256 is {found}, not {expected}"))
-                .with_hint("check that the source and --sha256 belong together"))
+                .with_hint(format!("check that the source and {SHA256} belong together")))
         }
         _ => Ok(()),
     }
@@ -159,8 +162,7 @@ fn download_any(archives: &[Archive], folder: &Path, target: &Target, context: &
         return Err(not_cached());
     }
     let version = target.recipe.magma_version;
-    let mut hint =
-        "check the network and the checksum, or download the archive and pass its path to --source".to_owned();
+    let mut hint = format!("check the network and the checksum, or download the archive and pass its path to {SOURCE}");
     let mut failures = Vec::new();
     for archive in archives {
         let urls = urls(archive, version, context)?;
@@ -184,13 +186,28 @@ fn download_any(archives: &[Archive], folder: &Path, target: &Target, context: &
     Err(failures.pop().into_iter().fold(error, Error::caused_by))
 }
 
+/// Makes one attempt, since the caller has other places to try.
+fn download_over_http(url: &str, file: &Path, context: &Context) -> Result<()> {
+    let request =
+        Request { save_to: Some(file), limit: MAX_DOWNLOAD_BYTES, follows_redirects: true, ..Request::new("GET") };
+    let failed = |cause: String| Error::new(ErrorKind::Network, format!("{}: {cause}", http::public_url(url)));
+    match Transfer::new(&context.cancel, &context.events).attempt(url, &request) {
+        Ok(reply) if reply.is_success() => Ok(()),
+        Ok(reply) => Err(failed(reply.describe())),
+        Err(error) if matches!(error.kind(), ErrorKind::Network | ErrorKind::Audit) => {
+            Err(failed(error.to_string()).caused_by(error))
+        }
+        Err(error) => Err(error),
+    }
+}
+
 fn download(archive: &Archive, url: &str, folder: &Path, context: &Context) -> Result<Origin> {
     let scratch = context.cache.scratch()?;
     let file = scratch.path().join("download");
     if archive.source == Source::Debian && debian::has_apt() {
         debian::download(url, &file, &context.host())?;
     } else {
-        http::download(url, &mut fs_err::File::create(&file)?, MAX_DOWNLOAD_BYTES, &context.cancel)?;
+        download_over_http(url, &file, context)?;
     }
     let url = http::public_url(url);
     let found = digest::of_file(&file)?;
@@ -203,7 +220,7 @@ fn download(archive: &Archive, url: &str, folder: &Path, context: &Context) -> R
     kept.commit()?;
     // It stays in the cache, so the run with the checksum downloads nothing.
     if archive.sha256.is_none() {
-        return Err(unpinned(&url).with_hint(format!("if its publisher gives the same SHA-256, pass --sha256 {found}")));
+        return Err(unpinned(&url).with_hint(format!("if its publisher gives the same SHA-256, pass {SHA256} {found}")));
     }
     Ok(Origin::new(path, &archive.source, found))
 }

@@ -7,7 +7,8 @@ use crate::spec::Source;
 use crate::support::cache::{Area, Scratch};
 use crate::support::context::Context;
 use crate::support::files::Partial;
-use crate::support::runner::Tool;
+use crate::support::git::{Git, Place};
+use crate::support::option_names::OFFLINE;
 use crate::support::{digest, http, text};
 use crate::{Error, ErrorKind, Event, Result};
 
@@ -18,57 +19,42 @@ pub(super) fn archive_name(commit: &str) -> String {
     format!("git-{commit}")
 }
 
-/// An empty repository of our own, from which another is asked.
+/// Every ref, for finding a commit that the server does not hand out by itself.
+const EVERYTHING: &[&str] = &["+refs/*:refs/all/*"];
+
+/// An empty repository of our own, which fetches from the user's.
 struct Client<'a> {
-    url: &'a str,
-    /// What is being fetched, for messages.
-    what: String,
-    scratch: Scratch,
+    git: Git<'a>,
+    _scratch: Scratch,
     context: &'a Context,
 }
 
 impl<'a> Client<'a> {
     fn new(url: &'a str, revision: &str, context: &'a Context) -> Result<Self> {
-        let what = format!("{revision} of {}", http::public_url(url));
-        let client = Self { url, what, scratch: context.cache.scratch()?, context };
-        client.git(&["init", "--quiet", "--bare"])?;
-        Ok(client)
-    }
-
-    fn git(&self, args: &[&str]) -> Result<String> {
-        let tool = Tool::new("git").arg("--git-dir").arg(self.scratch.path().join("git"));
-        let tool = tool.args(["-c", "core.autocrlf=false"]).args(args).env("GIT_TERMINAL_PROMPT", "0");
-        let output = self.context.host().run(&tool)?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        let cause = output.complaint().replace(self.url, &http::public_url(self.url));
-        Err(Error::new(ErrorKind::Source, format!("cannot get {}: {cause}", self.what))
-            .with_hint("check the URL, and that the commit was pushed there"))
+        let (what, scratch) = (format!("{revision} of {}", http::public_url(url)), context.cache.scratch()?);
+        let git = Git { url, place: Place::Bare(scratch.path().join("git")), what, host: context.host() };
+        git.run(&["init", "--quiet", "--bare"])?;
+        Ok(Self { git, _scratch: scratch, context })
     }
 
     fn announce_download(&self) {
-        let (what, license) = (self.what.clone(), "the repository's own".into());
+        let (what, license) = (self.git.what.clone(), "the repository's own".into());
         self.context.events.emit(Event::Download { what, bytes: None, license });
     }
 
-    fn fetch_everything(&self) -> Result<String> {
-        self.git(&["fetch", "--quiet", self.url, "+refs/*:refs/all/*"])
-    }
-
-    /// The whole name of a commit that was fetched.
+    /// All 40 digits of a commit that was fetched.
     fn find(&self, digits: &str) -> Result<String> {
-        match self.git(&["rev-parse", "--quiet", "--verify", &format!("{digits}^{{commit}}")]) {
-            Err(error) if error.kind() == ErrorKind::Source => Err(missing(self.url, digits)
+        match self.git.commit(digits) {
+            Err(error) if error.kind() == ErrorKind::Source => Err(missing(self.git.url, digits)
                 .with_hint("check that the commit was pushed there, and write all of its 40 digits")),
-            found => Ok(found?.trim().to_owned()),
+            found => found,
         }
     }
 
     fn store(&self, commit: &str) -> Result<PathBuf> {
         let archive = self.context.cache.area(Area::Sources).join(archive_name(commit));
         let partial = Partial::new(&archive)?;
-        self.git(&["archive", "--format=tar", &format!("--output={}", partial.path().display()), commit])?;
+        self.git.run(&["archive", "--format=tar", &format!("--output={}", partial.path().display()), commit])?;
         crate::support::files::write_atomically(&archive.with_extension("sha256"), digest::of_file(partial.path())?)?;
         partial.commit()?;
         Ok(archive)
@@ -85,8 +71,8 @@ fn is_out_of_reach(url: &str, context: &Context) -> bool {
 }
 
 fn not_cached(what: &str) -> Error {
-    Error::new(ErrorKind::Source, format!("{what} is not in the cache, and --offline forbids fetching it"))
-        .with_hint("build once without --offline")
+    Error::new(ErrorKind::Source, format!("{what} is not in the cache, and {OFFLINE} forbids fetching it"))
+        .with_hint(format!("build once without {OFFLINE}"))
 }
 
 /// The commit that a tag, a branch or the start of a commit stands for now. Offline, it is the one that was last found.
@@ -100,7 +86,7 @@ pub(super) fn resolve(url: &str, revision: &str, context: &Context) -> Result<St
         return last.ok_or_else(|| not_cached(&format!("`{revision}` of {}", http::public_url(url))));
     }
     let client = Client::new(url, &format!("`{revision}`"), context)?;
-    let listed = client.git(&["ls-remote", url])?;
+    let listed = client.git.run(&["ls-remote", url])?;
     // A tag with a message is listed again, with `^{}` and its commit.
     let rows = listed.lines().filter_map(|row| row.split_once('\t'));
     let refs: BTreeMap<_, _> = rows.map(|(commit, name)| (name.trim_end_matches("^{}"), commit)).collect();
@@ -116,7 +102,7 @@ pub(super) fn resolve(url: &str, revision: &str, context: &Context) -> Result<St
             Some(commit) => commit,
             None => {
                 client.announce_download();
-                client.fetch_everything()?;
+                client.git.fetch_all(EVERYTHING)?;
                 let commit = client.find(revision)?;
                 let _only_writer = context.cache.lock(&archive_name(&commit))?.exclusive(&context.cancel)?;
                 client.store(&commit)?;
@@ -156,8 +142,7 @@ pub(super) fn fetch(url: &str, commit: &str, context: &Context) -> Result<PathBu
     }
     let client = Client::new(url, &format!("commit {commit}"), context)?;
     client.announce_download();
-    // Not every server hands out a single commit.
-    client.git(&["fetch", "--quiet", "--depth=1", url, commit]).or_else(|_| client.fetch_everything())?;
+    client.git.fetch(commit, EVERYTHING)?;
     client.find(commit)?;
     client.store(commit)
 }

@@ -23,6 +23,7 @@ pub(crate) use patch::check_syntax;
 use crate::spec::{Backend, Fixes, Patch, Target, is_unneeded, rules};
 use crate::support::cache::{Area, Lock, record_size};
 use crate::support::context::Context;
+use crate::support::option_names::{MAGMA_VERSION, PATCH, SOURCE};
 use crate::support::stamp::{Stamp, is_settled, stamp};
 use crate::support::{digest, files, resources};
 use crate::{Error, ErrorKind, Result};
@@ -57,7 +58,7 @@ impl Tree {
             return Ok(());
         }
         Err(Error::new(ErrorKind::Source, format!("{} changed while the build ran", self.root.display()))
-            .with_hint("run the same command again; to change MAGMA, use --patch or --source"))
+            .with_hint(format!("run the same command again; to change MAGMA, use {PATCH} or {SOURCE}")))
     }
 }
 
@@ -203,7 +204,7 @@ fn check_version(root: &Path, target: &Target) -> Result<()> {
     match unpack::version(root) {
         Some(found) if found != wanted => {
             Err(Error::new(ErrorKind::Source, format!("the source is MAGMA {found}, not {wanted}"))
-                .with_hint(format!("pass --magma-version {found}")))
+                .with_hint(format!("pass {MAGMA_VERSION} {found}")))
         }
         _ => Ok(()),
     }

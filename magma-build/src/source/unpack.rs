@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::spec::Version;
+use crate::support::option_names::SOURCE;
 use crate::support::tarball::{self, Content};
 use crate::support::{digest, files, resources, text};
 use crate::{Cancel, Error, ErrorKind, Result};
@@ -32,15 +33,16 @@ pub(super) fn top(folder: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn not_magma(source: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Source, format!("{source} is not MAGMA's source: it has no {LANDMARK}"))
-        .with_hint("give --source a release archive of MAGMA, the folder that it unpacks to, or a git checkout")
+    Error::new(ErrorKind::Source, format!("{source} is not MAGMA's source: it has no {LANDMARK}")).with_hint(format!(
+        "give {SOURCE} a release archive of MAGMA, the folder that it unpacks to, or a git checkout"
+    ))
 }
 
 /// A server that has no such file often answers with a page that says so.
 pub(super) fn check_is_archive(file: &Path, cancel: &Cancel) -> Result<()> {
     tarball::read(file, ErrorKind::Source, cancel, |_| Ok(false)).map_err(|error| match error.kind() {
         ErrorKind::Source => {
-            Error::new(ErrorKind::Source, "what came is not a whole tar archive; it may be an error page")
+            Error::new(ErrorKind::Source, "the download is not a whole tar archive; it may be an error page")
         }
         _ => error,
     })

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::arch::{AmdArch, Arch, CudaArch, Gpu};
 use crate::spec::data::GPUS;
+use crate::support::option_names::TOOLKIT;
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -129,11 +130,13 @@ fn unknown(name: &str) -> Error {
     let (base, oldest) = (name.trim_end_matches("+ptx"), GPUS.limits(crate::Backend::Cuda).oldest);
     if GPUS.cuda.retired.iter().any(|old| old == base) || parse_cuda(base).is_some_and(|arch| arch.number < 50) {
         return Error::usage(format!("`{name}` is too old: no CUDA from {oldest} on compiles for it"))
-            .with_hint("the oldest is sm_50, with --toolkit 12.9; leave this one out");
+            .with_hint(format!("the oldest is sm_50, with {TOOLKIT} 12.9; leave this one out"));
     }
     if ["all", "all-major", "common", "auto"].contains(&base) {
-        return Error::usage(format!("`{name}` is no fixed list, and a package must say what it holds"))
-            .with_hint("name the architectures, such as '8.0 8.6 9.0 10.0 12.0+PTX'; `native` is this machine's GPUs");
+        return Error::usage(format!(
+            "`{name}` is not a fixed list of architectures, and a package must record which ones it holds"
+        ))
+        .with_hint("name the architectures, such as '8.0 8.6 9.0 10.0 12.0+PTX'; `native` is this machine's GPUs");
     }
     let error = Error::usage(format!("unknown architecture `{name}`"));
     if name.starts_with("gfx") && name.contains(':') {

@@ -68,7 +68,7 @@ impl File<'_> {
                 name if KEYS.iter().any(|(option, _)| *option == name) => {
                     return Err(self.mistake(
                         key,
-                        format!("`{name}` is in no table"),
+                        format!("`{name}` is not inside a table"),
                         "put it under [defaults] or [targets.NAME]",
                     ));
                 }
@@ -133,7 +133,7 @@ impl File<'_> {
             (Shape::Many | Shape::List, DeValue::Array(items)) => {
                 items.iter().map(|item| self.values(name, Shape::One, item)).collect::<Result<Vec<_>>>()?.concat()
             }
-            (Shape::Many | Shape::List, _) => return Err(wrong("text in quotes, or a list of such")),
+            (Shape::Many | Shape::List, _) => return Err(wrong("text in quotes, or a list of quoted texts")),
             (Shape::One, _) => return Err(wrong("one text in quotes, or a number")),
         })
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::Backend;
 use super::setting::Setting;
+use crate::support::option_names::{BLAS, CXX_FLAG, DEVICE_FLAG, LINK_FLAG};
 use crate::support::text;
 
 /// The environment variables that a build heeds. The default is none.
@@ -24,36 +25,40 @@ fn names(backend: Backend) -> Names {
         Backend::Cuda | Backend::Cpu => Names {
             archs: &["CUDA_ARCH_LIST", "TORCH_CUDA_ARCH_LIST"],
             version: "DESIRED_CUDA",
-            home: &["CUDA_HOME", "CUDA_PATH"],
+            home: magma_info::toolkit::CUDA.variables,
         },
         Backend::Hip | Backend::CpuHip => {
-            Names { archs: &["PYTORCH_ROCM_ARCH"], version: "DESIRED_ROCM", home: &["ROCM_PATH"] }
+            Names { archs: &["PYTORCH_ROCM_ARCH"], version: "DESIRED_ROCM", home: magma_info::toolkit::ROCM.variables }
         }
     }
 }
 
 /// A file, so that build.rs can watch the same ones.
 const HEEDED: &str = include_str!("../../data/variables.txt");
-/// Variables that other build systems heed, after what does their job here. Heeding them would change a package in a
-/// way that its recipe does not record.
-const IGNORED: [(&str, &[&str]); 6] = [
-    ("--cxx-flag", &["CFLAGS", "CPPFLAGS", "CXXFLAGS"]),
-    (
-        "--device-flag",
-        &[
-            "CUDAFLAGS",
-            "HIPCC_COMPILE_FLAGS_APPEND",
-            "HIPFLAGS",
-            "NVCCFLAGS",
-            "NVCC_APPEND_FLAGS",
-            "NVCC_PREPEND_FLAGS",
-        ],
-    ),
-    ("--link-flag", &["LDFLAGS"]),
-    ("--cxx-flag=-I", &["CPATH", "CPLUS_INCLUDE_PATH"]),
-    ("--blas or --link-flag=-L", &["LIBRARY_PATH"]),
-    ("CXX", &["CUDAHOSTCXX", "NVCC_CCBIN"]),
-];
+
+/// Variables that other build systems obey, each group after the option that does its job here. Obeying them would change
+/// a package in a way that its recipe does not record.
+fn ignored_variables() -> [(String, &'static [&'static str]); 6] {
+    [
+        (CXX_FLAG.to_string(), &["CFLAGS", "CPPFLAGS", "CXXFLAGS"]),
+        (
+            DEVICE_FLAG.to_string(),
+            &[
+                "CUDAFLAGS",
+                "HIPCC_COMPILE_FLAGS_APPEND",
+                "HIPFLAGS",
+                "NVCCFLAGS",
+                "NVCC_APPEND_FLAGS",
+                "NVCC_PREPEND_FLAGS",
+            ],
+        ),
+        (LINK_FLAG.to_string(), &["LDFLAGS"]),
+        (format!("{CXX_FLAG}=-I"), &["CPATH", "CPLUS_INCLUDE_PATH"]),
+        (format!("{BLAS} or {LINK_FLAG}=-L"), &["LIBRARY_PATH"]),
+        ("CXX".into(), &["CUDAHOSTCXX", "NVCC_CCBIN"]),
+    ]
+}
+
 const BACKENDS: [Backend; 2] = [Backend::Cuda, Backend::Hip];
 
 impl Environment {
@@ -78,11 +83,11 @@ impl Environment {
 
     /// One sentence that names the variables which are set and have no effect, and what to use instead.
     pub(crate) fn ignored(&self) -> Option<String> {
-        let advice = |(instead, names): &(&str, &[&str])| {
+        let advice = |(instead, names): &(String, &[&str])| {
             let set: Vec<_> = names.iter().filter(|name| self.get(name).is_some()).collect();
             (!set.is_empty()).then(|| format!("{} (use {instead})", text::join(set, " and ")))
         };
-        let all: Vec<_> = IGNORED.iter().filter_map(advice).collect();
+        let all: Vec<_> = ignored_variables().iter().filter_map(advice).collect();
         (!all.is_empty()).then(|| format!("the build ignores {}", all.join(", ")))
     }
 

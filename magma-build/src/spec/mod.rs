@@ -23,7 +23,6 @@ pub(crate) mod rules;
 mod setting;
 mod source;
 mod target;
-mod typed_options;
 mod values;
 mod version;
 

@@ -49,8 +49,10 @@ fn render(target: &Target, toolkit: Version) -> Result<String> {
         return Err(Error::usage(format!("`{name}` cannot name a package")).with_hint(PLAIN_HINT));
     }
     if recipe.backend.is_emulated() && !stem.contains("cpu") {
-        return Err(Error::usage(format!("`{name}` would pass for a GPU package, and this one is for the CPU"))
-            .with_hint("put {backend} or `cpu` in the name"));
+        return Err(Error::usage(format!(
+            "`{name}` looks like the name of a GPU package, and this one is for the CPU"
+        ))
+        .with_hint("put {backend} or `cpu` in the name"));
     }
     Ok(stem.to_owned())
 }

@@ -1,10 +1,12 @@
 //! One layer of build options, as text, each with the place that it came from.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::setting::Setting;
 use crate::Result;
+use crate::support::option_names::OptionName;
 
 /// How an option's value is written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,10 +18,11 @@ pub(super) enum Shape {
     Switch,
 }
 
-/// Build options, as the command line's flags give them.
+/// What to build, and how.
 ///
-/// Each method is the flag of the same name. Nothing is checked until
-/// [`Builder::targets`](crate::Builder::targets) resolves them.
+/// Each option has one method, named like its flag and its key in `magma-build.toml`. Nothing is checked until
+/// [`Builder::targets`](crate::Builder::targets) resolves the options. Where an option takes either a word or a path, write
+/// `./debian` to mean a file of that name.
 ///
 /// ```
 /// let options = magma_build::Options::new().arch("8.0;9.0").routines("gemm").shared(true);
@@ -40,22 +43,27 @@ macro_rules! options {
             })*
         }
     };
+    (@text toolkit $value:ident) => { path_text($value) };
+    (@text routines_from $value:ident) => { path_text($value) };
+    (@text source $value:ident) => { path_text($value) };
     (@text patch $value:ident) => { path_text($value) };
+    (@text blas $value:ident) => { path_text($value) };
+    (@text container $value:ident) => { path_text($value) };
     (@text out $value:ident) => { path_text($value) };
     (@text $method:ident $value:ident) => { $value.to_string() };
 }
 
 options! {
-    /// Adds architectures, in any spelling that [`Arch::parse_list`](crate::Arch::parse_list) takes, or `native`.
-    arch(&str) = "arch", Many;
+    /// Adds an [`Arch`](crate::Arch), a list in any spelling that [`Arch::parse_list`](crate::Arch::parse_list) takes, or `native`.
+    arch(impl Display) = "arch", Many;
     /// The CUDA or ROCm to use: a version or a directory. Several versions make one target each.
-    toolkit(&str) = "toolkit", List;
+    toolkit(impl AsRef<Path>) = "toolkit", List;
     /// The machine that the package is for: `linux-64` or `linux-aarch64`. The default is this one's.
     platform(&str) = "platform", One;
     /// Adds routines; only those and what they call are built. `all` is the whole library.
     routines(&str) = "routines", Many;
     /// Adds the routines that are called in a source file, a folder of sources, a library, a program or an object file.
-    routines_from(&str) = "routines-from", Many;
+    routines_from(impl AsRef<Path>) = "routines-from", Many;
     /// Whether to make `libmagma.a`; the default for CUDA.
     static_library(bool) = "static", Switch;
     /// Whether to make `libmagma.so`; the default for ROCm.
@@ -65,7 +73,7 @@ options! {
     /// Allows a release, or a pairing with a toolkit, that was never tried.
     allow_untested(bool) = "allow-untested", Switch;
     /// Where MAGMA comes from: `upstream`, `debian`, a path, a URL or `git+URL#REF`.
-    source(&str) = "source", One;
+    source(impl AsRef<Path>) = "source", One;
     /// The checksum that the source archive must have.
     sha256(&str) = "sha256", One;
     /// Adds a patch: a unified diff, or `builtin:NAME`.
@@ -79,7 +87,7 @@ options! {
     /// Adds a flag for linking.
     link_flag(&str) = "link-flag", Many;
     /// The BLAS and LAPACK: `openblas`, `mkl`, `mkl-static`, or libraries' paths with `;` between them.
-    blas(&str) = "blas", List;
+    blas(impl AsRef<Path>) = "blas", List;
     /// Whether integers have 64 bits.
     ilp64(bool) = "ilp64", Switch;
     /// Whether host code uses OpenMP.
@@ -92,17 +100,17 @@ options! {
     slim(bool) = "slim", Switch;
     /// Whether to make one package for each architecture.
     per_arch(bool) = "per-arch", Switch;
-    /// The last number of the package's name.
+    /// The build number, which ends the package's name.
     build_number(u32) = "build-number", One;
     /// The package's name, with any of `{backend}`, `{toolkit}`, `{arch}`, `{variant}`, `{version}`, `{build}` and
     /// `{target}`.
     name(&str) = "name", One;
     /// The image, or the root directory, to run the tools in; `{toolkit}` in it is the toolkit's version.
-    container(&str) = "container", One;
+    container(impl AsRef<Path>) = "container", One;
     /// The folder for packages.
     out(impl AsRef<Path>) = "out", One;
-    /// The kind of package: `bz2`, `gz` or `zst` for a tarball, `whl` for a Python wheel, or `dir` for a folder.
-    format(&str) = "format", One;
+    /// The kind of package: a [`Format`](crate::Format), or its name as in `magma-build.toml`.
+    format(impl Display) = "format", One;
     /// The most jobs to run at once.
     jobs(usize) = "jobs", One;
     /// Forbids downloads.
@@ -126,7 +134,7 @@ impl Options {
     }
 
     fn set(mut self, key: &'static str, shape: Shape, value: String) -> Self {
-        let empty = Setting { values: Vec::new(), origin: format!("--{key}"), base: PathBuf::new() };
+        let empty = Setting { values: Vec::new(), origin: OptionName(key).to_string(), base: PathBuf::new() };
         let setting = self.settings.entry(key).or_insert(empty);
         if shape != Shape::Many {
             setting.values.clear();

@@ -242,7 +242,8 @@ mod tests {
         let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/patches")).unwrap();
         assert_eq!(files.count(), BUILTIN.len());
         for (name, text) in BUILTIN {
-            assert!(header(text, "Reason").len() > 20, "{name}");
+            // Errors quote the reason after a sentence of their own.
+            assert!(header(text, "Reason").ends_with('.'), "{name}");
             assert!(
                 crate::spec::data::MAGMA.releases.keys().any(|version| lists(text, "Versions", *version)),
                 "{name}"

@@ -1,6 +1,7 @@
 //! Splitting a target into one for each architecture.
 
 use super::{Arch, CudaArch, Target, name};
+use crate::support::option_names::PER_ARCH;
 use crate::{Error, Result};
 
 /// PTX goes into the package of the machine code with the same number, as `9.0+PTX` means it.
@@ -23,7 +24,7 @@ pub(super) fn split(mut whole: Target) -> Result<Vec<Target>> {
     if whole.name_template == name::DEFAULT_TEMPLATE {
         whole.name_template = name::PER_ARCH_TEMPLATE.into();
     } else if !["{arch}", "{target}"].iter().any(|field| whole.name_template.contains(field)) {
-        return Err(Error::usage(format!("with --per-arch, every package would be named `{}`", whole.name_template))
+        return Err(Error::usage(format!("with {PER_ARCH}, every package would be named `{}`", whole.name_template))
             .with_hint("put {arch} in the name"));
     }
     let part = |archs: Vec<Arch>| {

@@ -15,6 +15,7 @@ use super::{Arch, Backend, Blas, Config, Environment, Format, Options, Recipe, S
 use super::{name, patch, per_arch, python, rules};
 use crate::platform::Platform;
 use crate::spec::data::MAGMA;
+use crate::support::option_names::ARCH;
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
@@ -52,7 +53,7 @@ pub(crate) fn resolve(
     }
     if let Some(unknown) = names.iter().find(|name| !is_table(name) && targets.iter().all(|t| t.name() != **name)) {
         let hint = match config.targets.is_empty() {
-            true => format!("targets are named in {}; an architecture goes after --arch", Config::FILE_NAME),
+            true => format!("targets are named in {}; an architecture goes after {ARCH}", Config::FILE_NAME),
             false => text::did_you_mean(unknown, config.target_names()),
         };
         return Err(Error::usage(format!("there is no target `{unknown}`")).with_hint(hint));
@@ -93,13 +94,15 @@ impl<'a> Layers<'a> {
                 "no architecture is given{}",
                 self.name.map(|n| format!(" for `{n}`")).unwrap_or_default()
             ))
-            .with_hint("pass --arch, such as --arch sm_90, --arch gfx942 or --arch native, or set `arch` in the file")
+            .with_hint(format!(
+                "pass {ARCH}, such as {ARCH} sm_90, {ARCH} gfx942 or {ARCH} native, or set `arch` in the file"
+            ))
         })?;
         let archs = list.parse(|text| arch_list::parse(text, native))?;
         let backends: BTreeSet<_> = archs.iter().map(Arch::backend).collect();
         let toolkits: BTreeSet<_> = backends.iter().map(|backend| backend.built_from()).collect();
         if let Some(toolkit) = self.all.get("toolkit").filter(|_| toolkits.len() > 1) {
-            return Err(Error::usage("one toolkit cannot serve both CUDA and ROCm architectures")
+            return Err(Error::usage("one toolkit cannot compile both CUDA and ROCm architectures")
                 .with_hint("use DESIRED_CUDA and DESIRED_ROCM, or a named target for each")
                 .at(&toolkit.origin));
         }

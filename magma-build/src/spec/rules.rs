@@ -6,6 +6,10 @@ pub(crate) use flags::check_thread_limit;
 
 use super::{Arch, Backend, Blas, Format, Recipe, Source, Target, Version};
 use crate::spec::data::{GPUS, MAGMA, WHEELS};
+use crate::support::option_names::{
+    ALLOW_UNTESTED, ARCH, BLAS, FORMAT, ILP64, MAGMA_VERSION, OPENMP, SHA256, SHARED, SOURCE, SPARSE, TOOLKIT,
+    WITHOUT_PATCH,
+};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -13,21 +17,21 @@ use crate::{Error, Result};
 pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
     if target.backend().is_emulated() && target.recipe.sparse {
         return Err(Error::usage("the sparse library cannot be built for `cpu`, since cuSPARSE is not emulated")
-            .with_hint("leave --sparse out, or build for a GPU"));
+            .with_hint(format!("leave {SPARSE} out, or build for a GPU")));
     }
     check_platform(target)?;
     flags::check(&target.recipe)?;
     if target.blas == Blas::StaticMkl && target.recipe.static_library {
         return Err(Error::usage("`mkl-static` goes inside libmagma.so, and a static library is asked for")
-            .with_hint("pass --shared alone, or --blas mkl"));
+            .with_hint(format!("pass {SHARED} alone, or {BLAS} mkl")));
     }
     if target.format == Format::Whl && target.recipe.static_library {
         return Err(Error::usage("a wheel cannot hold the static library, since Python can only load a shared one")
-            .with_hint("pass --shared alone, or choose another --format"));
+            .with_hint(format!("pass {SHARED} alone, or choose another {FORMAT}")));
     }
     if target.recipe.ilp64 && target.recipe.routines.iter().flatten().any(|name| name == "jax") {
-        return Err(Error::usage("JAX passes 32-bit integers, so it cannot use a MAGMA built with --ilp64")
-            .with_hint("leave --ilp64 out; for another program, name the routines instead of the set `jax`"));
+        return Err(Error::usage(format!("JAX passes 32-bit integers, so it cannot use a MAGMA built with {ILP64}"))
+            .with_hint(format!("leave {ILP64} out; for another program, name the routines instead of the set `jax`")));
     }
     if let Some(toolkit) = toolkit {
         check_toolkit(target, toolkit.series())?;
@@ -56,7 +60,7 @@ fn check_platform(target: &Target) -> Result<()> {
     }
     if matches!(target.blas, Blas::Mkl { .. } | Blas::StaticMkl) && WHEELS[&platform].mkl.is_none() {
         return Err(Error::usage(format!("there is no MKL for {platform}"))
-            .with_hint("pass --blas openblas, or the path of another LAPACK, such as NVPL's"));
+            .with_hint(format!("pass {BLAS} openblas, or the path of another LAPACK, such as NVPL's")));
     }
     Ok(())
 }
@@ -75,13 +79,13 @@ fn check_toolkit(target: &Target, toolkit: Version) -> Result<()> {
     {
         let from = GPUS.hip.generic_from;
         return Err(Error::usage(format!("the runtime of ROCm {toolkit} is not known to load code for {generic}"))
-            .with_hint(format!("use ROCm {from} or later, name the processors themselves, or pass --allow-untested")));
+            .with_hint(format!("use ROCm {from} or later, name the processors themselves, or pass {ALLOW_UNTESTED}")));
     }
     for arch in target.archs() {
         let Some(range) = arch.cuda().and_then(|arch| GPUS.cuda.archs.get(&arch.code())) else { continue };
         let remedy = match range.until {
-            Some(until) if toolkit > until => format!("CUDA {until} is the last that has it: pass --toolkit {until}"),
-            _ if toolkit < range.from => format!("it needs CUDA {0} or later: pass --toolkit {0}", range.from),
+            Some(until) if toolkit > until => format!("CUDA {until} is the last that has it: pass {TOOLKIT} {until}"),
+            _ if toolkit < range.from => format!("it needs CUDA {0} or later: pass {TOOLKIT} {0}", range.from),
             _ => continue,
         };
         return Err(
@@ -103,18 +107,18 @@ fn check_release(target: &Target, toolkit: Option<Version>) -> Result<()> {
     let conflicts = conflicts.filter(|conflict| !conflict.unless_patch.as_ref().is_some_and(is_applied));
     if let Some(patch) = conflicts.clone().find_map(|conflict| conflict.unless_patch.as_ref()) {
         return Err(Error::usage(format!("MAGMA {magma} does not compile{pairing} without the patch {patch}"))
-            .with_hint(format!("drop --without-patch {patch}, or use an older toolkit")));
+            .with_hint(format!("drop {WITHOUT_PATCH} {patch}, or use an older toolkit")));
     }
     if let Some(works) = conflicts.map(|conflict| conflict.works).max() {
         return Err(Error::usage(format!("MAGMA {magma} does not compile{pairing}"))
-            .with_hint(format!("MAGMA {works} does: pass --magma-version {works}")));
+            .with_hint(format!("MAGMA {works} does: pass {MAGMA_VERSION} {works}")));
     }
     // Until the toolkit is known, a conflict may still be the better thing to report.
     let Some(toolkit) = toolkit else { return Ok(()) };
     let tried = MAGMA.releases.get(&magma).and_then(|release| release.tried.get(&backend));
     if !target.allow_untested && !tried.is_some_and(|majors| majors.contains(&toolkit.major)) {
         return Err(Error::usage(format!("MAGMA {magma} was never tried{pairing}"))
-            .with_hint("pass --allow-untested to try it"));
+            .with_hint(format!("pass {ALLOW_UNTESTED} to try it")));
     }
     Ok(())
 }
@@ -125,16 +129,14 @@ fn check_source(target: &Target) -> Result<()> {
     match &target.source {
         Source::Default | Source::Upstream if release.is_none() && target.sha256.is_none() => {
             Err(Error::usage(format!("no checksum is pinned for MAGMA {magma}"))
-                .with_hint(format!("pass --sha256, or use one of {}", text::join(MAGMA.releases.keys(), ", "))))
+                .with_hint(format!("pass {SHA256}, or use one of {}", text::join(MAGMA.releases.keys(), ", "))))
         }
         Source::Debian if release.is_none_or(|release| release.debian_sha256.is_none()) => {
             Err(Error::usage(format!("no Debian archive is known for MAGMA {magma}"))
-                .with_hint("pass --source upstream"))
+                .with_hint(format!("pass {SOURCE} upstream")))
         }
-        Source::Git { .. } if target.sha256.is_some() => {
-            Err(Error::usage("a git source takes no checksum")
-                .with_hint("leave --sha256 out; the commit pins the source"))
-        }
+        Source::Git { .. } if target.sha256.is_some() => Err(Error::usage("a git source takes no checksum")
+            .with_hint(format!("leave {SHA256} out; the commit pins the source"))),
         _ => Ok(()),
     }
 }
@@ -164,12 +166,16 @@ pub(super) fn check_feature_modes(archs: &[Arch]) -> Result<()> {
 pub(super) fn check_flag(flag: &str) -> Result<()> {
     let refuse = |hint: &str| Err(Error::usage(format!("the flag {flag:?} cannot be used")).with_hint(hint));
     match flag.split(['=', ' ']).next().unwrap_or_default() {
-        _ if flag.trim().is_empty() || flag.contains(['\0', '\n']) => refuse("a flag is one line of text"),
-        name if super::arch_list::FLAGS.contains(&name) => {
-            refuse("architectures go after --arch, which takes this spelling too")
+        _ if flag.trim().is_empty() || flag.contains(['\0', '\n']) => {
+            refuse("a flag must be one line of text, and not empty")
         }
-        "-DMAGMA_ILP64" | "-DMKL_ILP64" => refuse("pass --ilp64, which also records the width in the headers"),
-        "-fopenmp" => refuse("pass --openmp, which also tells consumers to link the OpenMP library"),
+        name if super::arch_list::FLAGS.contains(&name) => {
+            refuse(&format!("architectures go after {ARCH}, which takes this spelling too"))
+        }
+        "-DMAGMA_ILP64" | "-DMKL_ILP64" => {
+            refuse(&format!("pass {ILP64}, which also records the width in the headers"))
+        }
+        "-fopenmp" => refuse(&format!("pass {OPENMP}, which also tells consumers to link the OpenMP library")),
         "-fno-pic" | "-fno-PIC" => refuse("the libraries are always position-independent"),
         _ => Ok(()),
     }

@@ -52,9 +52,8 @@ impl Source {
             _ => match text.split_once("://") {
                 Some(("http" | "https", _)) => Ok(Self::Url(text.to_owned())),
                 Some(("file", path)) => setting.path(path).map(Self::Path),
-                Some((scheme, _)) => {
-                    Err(Error::usage(format!("a source cannot come over {scheme}")).with_hint("use https, or a path"))
-                }
+                Some((scheme, _)) => Err(Error::usage(format!("a source cannot be downloaded over {scheme}"))
+                    .with_hint("use https, or a path")),
                 None => setting.path(text).map(Self::Path),
             },
         })

@@ -134,6 +134,13 @@ pub enum Format {
     Dir,
 }
 
+impl std::fmt::Display for Format {
+    /// Writes the name that the option `format` takes, such as `zst`.
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Format {
     pub(crate) const ARCHIVES: [Self; 4] = [Self::Bz2, Self::Gz, Self::Zst, Self::Whl];
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::setting::Setting;
 use super::{Blas, Environment, Format, Shard, Version, plain};
+use crate::support::option_names::{LINK_FLAG, OPENMP};
 use crate::support::text;
 use crate::{Error, Result};
 
@@ -95,7 +96,7 @@ pub(super) fn blas_flags(setting: &Setting) -> Result<Vec<String>> {
     for flag in blas_items(setting).filter(|item| item.starts_with('-') && !USUAL.contains(item)) {
         if !flag.strip_prefix("-l").is_some_and(plain::is_plain) {
             return Err(Error::usage(format!("`{flag}` is neither a library's path nor an -l flag"))
-                .with_hint("give other flags to --link-flag, and pass --openmp in place of -fopenmp")
+                .with_hint(format!("give other flags to {LINK_FLAG}, and pass {OPENMP} in place of -fopenmp"))
                 .at(&setting.origin));
         }
         flags.extend((!flags.iter().any(|earlier| earlier == flag)).then(|| flag.to_owned()));
@@ -154,7 +155,7 @@ pub(super) fn shard(text: &str) -> Result<Shard> {
     match numbers {
         Some((index, count)) if (1..=count).contains(&index) && count <= MAX_JOBS => Ok(Shard { index, count }),
         _ => {
-            Err(Error::usage(format!("`{text}` is not a share"))
+            Err(Error::usage(format!("`{text}` is not a shard"))
                 .with_hint("write I/N, with I from 1 to N, such as 2/4"))
         }
     }

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::step::display;
 use super::step::{Step, StepKind};
 use crate::support::error::DISK_FULL_HINT;
+use crate::support::option_names::{CXX_FLAG, ILP64, LINK_FLAG, ROUTINES};
 use crate::support::runner::{first_error, quotes_source};
 use crate::support::text::pattern;
 use crate::support::{resources, text};
@@ -36,23 +37,30 @@ const STATUS_KILLED: i32 = 128 + 9;
 /// A tool that fails deletes what it wrote, which can be this much.
 const NEARLY_FULL_BYTES: u64 = 100_000_000;
 
-const HINTS: &[(&str, &str)] = &[
-    (
-        "relocation truncated",
-        "the library is too large to link: split the architectures over several packages, or choose --routines",
-    ),
-    (
-        "relocation overflow",
-        "the library is too large to link: split the architectures over several packages, or choose --routines",
-    ),
-    ("cannot find -l", "install that library's development package, or add its folder with --link-flag=-L"),
-    ("undefined reference", "nothing defines that symbol: check your patches, or name its library with --link-flag"),
-    (
-        "No such file or directory",
-        "a header is missing: install its development package, or add its folder with --cxx-flag=-I",
-    ),
-    ("clockRate", "this source needs the built-in cuda-13-clock-rate patch, or a CUDA 12 toolkit"),
-];
+/// The remedy for a complaint that compilers and linkers often make.
+fn known_remedy(complaint: &str) -> Option<String> {
+    let too_large = format!(
+        "the library is too large to link: split the architectures over several packages, or build fewer {ROUTINES}"
+    );
+    let remedies = [
+        ("relocation truncated", too_large.clone()),
+        ("relocation overflow", too_large),
+        (
+            "cannot find -l",
+            format!("install that library's development package, or add its folder with {LINK_FLAG}=-L"),
+        ),
+        (
+            "undefined reference",
+            format!("nothing defines that symbol: check your patches, or name its library with {LINK_FLAG}"),
+        ),
+        (
+            "No such file or directory",
+            format!("a header is missing: install its development package, or add its folder with {CXX_FLAG}=-I"),
+        ),
+        ("clockRate", "this source needs the built-in cuda-13-clock-rate patch, or a CUDA 12 toolkit".into()),
+    ];
+    remedies.into_iter().find(|(sign, _)| complaint.contains(sign)).map(|(_, remedy)| remedy)
+}
 
 pub(crate) struct Failure {
     pub error: Error,
@@ -75,22 +83,24 @@ pub(crate) fn blame_disk(error: Error, folder: &Path) -> Error {
 pub(crate) fn diagnose(step: &Step, status: i32, output: &str, log: &Path) -> Failure {
     let was_killed = status == STATUS_KILLED || OUT_OF_MEMORY.is_match(output.as_bytes());
     let complaint = first_error(output).unwrap_or_else(|| format!("exit status {status}"));
-    let (kind, hint) = match HINTS.iter().find(|(sign, _)| complaint.contains(sign)) {
+    let (kind, hint) = match known_remedy(&complaint) {
         _ if output.lines().any(|line| line.contains("No space left on device") && !quotes_source(line)) => {
-            (ErrorKind::Resources, DISK_FULL_HINT)
+            (ErrorKind::Resources, DISK_FULL_HINT.into())
         }
         _ if was_killed => (
             ErrorKind::Resources,
-            "the compiler was killed, most likely for memory: free some, or use a larger machine",
+            "the compiler was killed, most likely for memory: free some, or use a larger machine".into(),
         ),
         _ if OTHER_WIDTH.is_match(output.as_bytes()) => (
             ErrorKind::Compile,
-            "a flag, a header or a patch changes magma_int_t for this file; only --ilp64 may set the width of integers",
+            format!(
+                "a flag, a header or a patch changes magma_int_t for this file; only {ILP64} may set the width of integers"
+            ),
         ),
-        Some((_, hint)) => (ErrorKind::Compile, *hint),
+        Some(hint) => (ErrorKind::Compile, hint),
         None => (
             ErrorKind::Compile,
-            "check your patches and flags; once that is fixed, the same command compiles only what is left",
+            "check your patches and flags; once that is fixed, the same command compiles only what is left".into(),
         ),
     };
     let verb = if step.kind == StepKind::Link { "link" } else { "compile" };

@@ -16,6 +16,7 @@ use crate::inputs::{Observer, Reads, Report, Role};
 use crate::support::cache::Store;
 use crate::support::context::Context;
 use crate::support::digest::OWN_CODE;
+use crate::support::option_names::LAUNCHER;
 use crate::support::shell::words;
 use crate::support::{digest, files};
 use crate::toolchain::Toolchain;
@@ -278,7 +279,7 @@ impl<'a, 'o> Graph<'a, 'o> {
             return Err(Error::usage(format!(
                 "{file} makes the assembler read {name}, and {launcher} would miss a change to that"
             ))
-            .with_hint("leave --launcher out; magma-build's own cache notices such a change"));
+            .with_hint(format!("leave {LAUNCHER} out; magma-build's own cache notices such a change")));
         }
         Ok(directives)
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -40,6 +40,16 @@ impl Cancel {
 
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() { Err(Error::new(ErrorKind::Cancelled, "stopped")) } else { Ok(()) }
+    }
+
+    /// Waits for `time`, unless the work is cancelled first.
+    pub(crate) fn sleep(&self, time: Duration) -> Result<()> {
+        let started = Instant::now();
+        while started.elapsed() < time {
+            self.check()?;
+            std::thread::sleep(POLL);
+        }
+        Ok(())
     }
 
     /// A reader that fails once the work is cancelled.

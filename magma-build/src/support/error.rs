@@ -1,5 +1,6 @@
 //! The one error type of the library.
 
+use crate::support::option_names::OUT;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -139,8 +140,9 @@ impl From<std::io::Error> for Error {
         let plain = |kind| Self::new(kind, error.to_string());
         let ours = match error.kind() {
             StorageFull | QuotaExceeded => plain(ErrorKind::Resources).with_hint(DISK_FULL_HINT),
-            PermissionDenied | ReadOnlyFilesystem => plain(ErrorKind::Io)
-                .with_hint("check the path's permissions; MAGMA_BUILD_CACHE moves the cache, and --out the packages"),
+            PermissionDenied | ReadOnlyFilesystem => plain(ErrorKind::Io).with_hint(format!(
+                "check the path's permissions; MAGMA_BUILD_CACHE moves the cache, and {OUT} moves the packages"
+            )),
             _ => plain(ErrorKind::Io),
         };
         ours.caused_by(error)

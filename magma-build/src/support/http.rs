@@ -1,12 +1,10 @@
-//! Downloads over HTTP and HTTPS.
+//! The HTTP client's settings and time limits. `transfer.rs` sends the requests.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ureq::tls::{RootCerts, TlsConfig};
-
-use crate::{Cancel, Error, ErrorKind, Result};
 
 const DEFAULT_STALL_SECONDS: u64 = 60;
 
@@ -91,34 +89,6 @@ pub(crate) fn public_url(url: &str) -> String {
     let host_end = rest.find('/').unwrap_or(rest.len());
     let host_start = rest[..host_end].rfind('@').map_or(0, |at| at + 1);
     format!("{scheme}://{}", &rest[host_start..])
-}
-
-/// Copies the body of `url` into `into`, and refuses one of more than `limit` bytes.
-pub(crate) fn download(url: &str, into: &mut impl Write, limit: u64, cancel: &Cancel) -> Result<()> {
-    let failed = |cause: String| Error::new(ErrorKind::Network, format!("{}: {cause}", public_url(url)));
-    let response = agent()
-        .get(url)
-        .config()
-        .proxy(super::proxy::for_url(url)?)
-        .build()
-        .call()
-        .map_err(|error| failed(error.to_string()).caused_by(error))?;
-    let mut body = Paced::new(response.into_body().into_reader());
-    let mut buffer = vec![0; 1 << 16];
-    let mut total = 0;
-    loop {
-        cancel.check()?;
-        let count =
-            body.read(&mut buffer).map_err(|e| failed(format!("cut short after {total} bytes ({e})")).caused_by(e))?;
-        if count == 0 {
-            return Ok(());
-        }
-        total += count as u64;
-        if total > limit {
-            return Err(failed(format!("over the limit of {}", crate::support::text::size(limit))));
-        }
-        into.write_all(&buffer[..count])?;
-    }
 }
 
 #[cfg(test)]

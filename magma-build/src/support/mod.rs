@@ -7,7 +7,9 @@ pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod files;
+pub(crate) mod git;
 pub(crate) mod http;
+pub(crate) mod option_names;
 pub(crate) mod proxy;
 pub(crate) mod resources;
 pub(crate) mod runner;
@@ -17,3 +19,5 @@ pub(crate) mod tarball;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;
+pub(crate) mod tracked;
+pub(crate) mod transfer;

@@ -11,7 +11,7 @@ pub(crate) fn for_url(url: &str) -> Result<Option<ureq::Proxy>> {
     let Some((name, address)) = choose(url, |name| std::env::var(name).ok()) else { return Ok(None) };
     // The address is left out of the message, since it may hold a password.
     let unusable =
-        |_| Error::usage(format!("{name} is no proxy's address")).with_hint("write it like http://HOST:PORT");
+        |_| Error::usage(format!("{name} is not the address of a proxy")).with_hint("write it like http://HOST:PORT");
     ureq::Proxy::new(&address).map(Some).map_err(unusable)
 }
 

@@ -1,9 +1,13 @@
-//! Reading compressed tar archives, within limits.
+//! Reading compressed tar archives. Every archive goes through [`read`].
+//!
+//! The `tar` crate parses them, but its `unpack` is not used. That function has no limit on what it writes, skips an entry
+//! with a bad path without an error, and cannot compare an entry with a manifest before writing it.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use crate::support::tracked::Tracked;
 use crate::support::{files, text};
 use crate::{Cancel, Error, ErrorKind, Result};
 
@@ -82,7 +86,7 @@ pub(crate) fn read(
         let link = entry.link_name().map_err(damaged)?.unwrap_or_default().into_owned();
         let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
         let (entry_type, size) = (entry.header().entry_type(), entry.size());
-        let mut data = Checked { left: size, inner: &mut entry, damage: None };
+        let mut data = Tracked::new(&mut entry);
         let content = match entry_type {
             tar::EntryType::Directory => Content::Folder,
             tar::EntryType::Regular => Content::File { data: &mut data, executable },
@@ -92,7 +96,8 @@ pub(crate) fn read(
             _ => return Err(refuse(format!("{} is neither a file, a folder nor a link", name.display()))),
         };
         let outcome = visit(Entry { path, size, content });
-        if let Some(damage) = data.damage {
+        let is_cut_short = data.has_ended && data.bytes < size;
+        if let Some(damage) = data.failure.or(is_cut_short.then(|| "the archive is cut short".into())) {
             return Err(refuse(damage));
         }
         if !outcome? {
@@ -102,24 +107,6 @@ pub(crate) fn read(
     // The compressor's checksum comes after the last entry.
     io::copy(&mut tar.into_inner(), &mut io::sink()).map_err(damaged)?;
     Ok(())
-}
-
-/// Tells a damaged archive from a failure to write what was read.
-struct Checked<R> {
-    inner: R,
-    left: u64,
-    damage: Option<String>,
-}
-
-impl<R: Read> Read for Checked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer).inspect_err(|error| self.damage = Some(error.to_string()))?;
-        if count == 0 && self.left > 0 && !buffer.is_empty() {
-            self.damage = Some("the archive is cut short".into());
-        }
-        self.left -= count as u64;
-        Ok(count)
-    }
 }
 
 /// `path` without its `.` parts, unless it is absolute or climbs.

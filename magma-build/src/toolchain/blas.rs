@@ -7,6 +7,7 @@ use crate::platform::Platform;
 use crate::spec::data::{WHEELS, WheelSet};
 use crate::spec::{Blas, Target, python};
 use crate::support::context::Context;
+use crate::support::option_names::{BLAS, CONTAINER};
 use crate::support::runner::Runner;
 use crate::support::shell::words;
 use crate::{Error, Result};
@@ -60,8 +61,8 @@ impl Lapack {
             Blas::Mkl { root: Some(root) } => mkl_lib(root, runner).map(drop),
             Blas::Libraries(paths) => paths.iter().try_for_each(|path| {
                 runner.first_existing([path.clone()])?.map(drop).ok_or_else(|| {
-                    Error::toolchain(format!("--blas: there is no {} {}", path.display(), runner.place()))
-                        .with_hint("check the path; with --container it must be a path inside the container")
+                    Error::toolchain(format!("{BLAS}: there is no {} {}", path.display(), runner.place()))
+                        .with_hint(format!("check the path; with {CONTAINER} it must be a path inside the container"))
                 })
             }),
             _ => Ok(()),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::platform::Platform;
 use crate::spec::Target;
+use crate::support::option_names::{CXX_FLAG, FORTRAN, LAUNCHER, PLATFORM};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::{Error, Result};
@@ -27,9 +28,9 @@ impl HostCompiler {
         let found = runner.which(&words![..named, ..cxx, ..others])?;
         if let Some(cxx) = cxx.filter(|cxx| found.iter().all(|(name, _)| name != cxx)) {
             return Err(Error::toolchain(format!("CXX is `{cxx}`, which is not a program {}", runner.place()))
-                .with_hint(
-                    "set CXX to a compiler alone; flags go after --cxx-flag, and a compiler cache after --launcher",
-                ));
+                .with_hint(format!(
+                    "set CXX to a compiler alone; flags go after {CXX_FLAG}, and a compiler cache after {LAUNCHER}"
+                )));
         }
         Ok(found.into_iter().map(|(_, path)| Self { path }).collect())
     }
@@ -49,7 +50,7 @@ impl HostCompiler {
             "{} compiles for {triple}, and the package is for {platform}",
             self.path.display()
         ))
-        .with_hint(format!("set CXX to a compiler for {cpu}, or choose another --platform")))
+        .with_hint(format!("set CXX to a compiler for {cpu}, or choose another {PLATFORM}")))
     }
 
     /// The first line of `--version`, without the name that it was called by.
@@ -107,7 +108,7 @@ pub(super) fn fortran(target: &Target, runner: &Runner) -> Result<Option<String>
     let is_gfortran =
         runner.answer(&Tool::new(&name).arg("--version"))?.is_some_and(|text| text.starts_with("GNU Fortran"));
     is_gfortran.then_some(Some(name.clone())).ok_or_else(|| {
-        Error::toolchain(format!("--fortran needs gfortran, and `{name}` is none {}", runner.place()))
+        Error::toolchain(format!("{FORTRAN} needs gfortran, and `{name}` is not one {}", runner.place()))
             .with_hint(format!("install {package}, or set FC to it"))
     })
 }

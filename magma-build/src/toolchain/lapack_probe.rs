@@ -7,6 +7,7 @@ use super::{Toolchain, lapack_width};
 use crate::spec::Blas;
 use crate::support::context::Context;
 use crate::support::files;
+use crate::support::option_names::{BLAS, ILP64};
 use crate::support::shell::words;
 use crate::{Error, Result};
 
@@ -62,7 +63,7 @@ impl Toolchain<'_> {
                 "{name} has {found}-bit integers, and MAGMA would have {wanted}-bit ones"
             ))
             .with_hint(format!(
-                "{} --ilp64, or name another library with --blas",
+                "{} {ILP64}, or name another library with {BLAS}",
                 if recipe.ilp64 { "drop" } else { "pass" }
             ))),
             None => {
@@ -70,7 +71,7 @@ impl Toolchain<'_> {
                 let error =
                     Error::toolchain(format!("cannot use {name} {}: {}", self.runner.place(), output.complaint()))
                         .with_hint(format!(
-                            "install {package}, or pass --blas mkl or --blas with a LAPACK library's path"
+                            "install {package}, or pass {BLAS} mkl or {BLAS} with a LAPACK library's path"
                         ));
                 // A few routines need no LAPACK, which only their objects can show.
                 if was_named || recipe.routines.is_none() {
@@ -111,7 +112,7 @@ impl Toolchain<'_> {
                 recipe.blas, recipe.platform
             ))
             .with_hint(
-                "state the width by giving --blas a link to it whose name holds `lp64` (32 bits) or `ilp64` (64 bits)",
+                format!("state the width by giving {BLAS} a link to it whose name holds `lp64` (32 bits) or `ilp64` (64 bits)"),
             )
         })
     }

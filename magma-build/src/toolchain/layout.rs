@@ -1,44 +1,13 @@
-//! Where a toolkit keeps its headers and libraries: NVIDIA's installer, its HPC SDK, its wheels, conda, ROCm and Debian
-//! each have their own way.
+//! Finding a toolkit's headers and libraries where the tools run, which may be inside a container.
 
 use std::path::{Path, PathBuf};
+
+use magma_info::toolkit::{include_folders, library_folders, math_roots};
 
 use crate::Result;
 use crate::platform::Platform;
 use crate::spec::Version;
 use crate::support::runner::{Runner, Tool};
-
-/// Where the toolkit itself may lie, in a folder that people take for it.
-pub(super) fn inner_roots(folder: &Path) -> Vec<PathBuf> {
-    // The HPC SDK's `compilers/bin/nvcc` only starts the real one.
-    let real = folder.parent().filter(|_| folder.ends_with("compilers")).map(|sdk| sdk.join("cuda"));
-    let within = ["cuda", "cu13", "nvidia/cu13"].map(|name| folder.join(name));
-    real.into_iter().chain([folder.to_owned()]).chain(within).collect()
-}
-
-/// The HPC SDK has cuBLAS and cuSPARSE in `math_libs/VERSION`, beside `cuda/VERSION`.
-fn math_roots(root: &Path, version: Version) -> Vec<PathBuf> {
-    let sdk = root.ancestors().take(2).find(|folder| folder.ends_with("cuda")).and_then(Path::parent);
-    let roots = |sdk: &Path| [sdk.join(format!("math_libs/{}", version.series())), sdk.join("math_libs")];
-    sdk.into_iter().flat_map(roots).collect()
-}
-
-fn include_folders(root: &Path, platform: Platform) -> [PathBuf; 3] {
-    let of = |platform: Platform| root.join(format!("targets/{}/include", platform.row().cuda_target));
-    // The headers are the same for every platform.
-    [of(platform), of(Platform::host()), root.join("include")]
-}
-
-/// The folders that may hold a toolkit's libraries for `platform`.
-pub(super) fn library_folders(root: &Path, version: Version, platform: Platform) -> Vec<PathBuf> {
-    let of_root = |root: PathBuf| {
-        let plain = ["lib64", "lib"].into_iter().filter(|_| platform == Platform::host()).map(String::from);
-        let target = format!("targets/{}/lib", platform.row().cuda_target);
-        let all = [target].into_iter().chain(plain).chain([format!("lib/{}", platform.multiarch())]);
-        all.map(|folder| root.join(folder)).collect::<Vec<_>>()
-    };
-    [root.to_owned()].into_iter().chain(math_roots(root, version)).flat_map(of_root).collect()
-}
 
 /// A toolkit's files for one platform. What is missing is for the compiler or the linker to report.
 #[derive(Debug, Clone)]
@@ -60,12 +29,13 @@ impl Layout {
         names: &[&str],
         runner: &Runner,
     ) -> Result<Self> {
-        let include = runner.first_existing(include_folders(root, platform))?.unwrap_or_else(|| root.join("include"));
-        let of_math = math_roots(root, version).into_iter().flat_map(|root| include_folders(&root, platform));
+        let (series, cpu) = (version.series().to_string(), platform.row().cpu);
+        let include = runner.first_existing(include_folders(root, cpu))?.unwrap_or_else(|| root.join("include"));
+        let of_math = math_roots(root, &series).into_iter().flat_map(|root| include_folders(&root, cpu));
         let of_math: Vec<_> = of_math.collect();
         let math_include = if of_math.is_empty() { None } else { runner.first_existing(of_math)? };
         let layout = Self { include, math_include, lib: root.join("lib"), libraries: Vec::new() };
-        layout.with_libraries_in(&library_folders(root, version, platform), names, runner)
+        layout.with_libraries_in(&library_folders(root, &series, cpu, platform == Platform::host()), names, runner)
     }
 
     pub(super) fn with_libraries_in(self, folders: &[PathBuf], names: &[&str], runner: &Runner) -> Result<Self> {

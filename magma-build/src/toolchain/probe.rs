@@ -7,6 +7,7 @@ use super::{HostCompiler, Installation, Toolchain, host, toolkit, vendor};
 use crate::spec::{Target, rules};
 use crate::support::cache::Area;
 use crate::support::context::Context;
+use crate::support::option_names::{CXX_FLAG, DEVICE_FLAG, LAUNCHER};
 use crate::support::runner::{Output, Runner, Tool};
 use crate::support::shell::{Script, words};
 use crate::support::{digest, files};
@@ -124,7 +125,7 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
         }
         text if text.contains("target ID") => "this processor lacks that feature; leave the suffix out",
         text if ["option", "argument", "'-"].iter().any(|word| text.contains(word)) => {
-            "check --cxx-flag and --device-flag"
+            &format!("check {CXX_FLAG} and {DEVICE_FLAG}")
         }
         _ => "install a g++ that this toolkit supports, such as g++-12, and set CXX to it",
     };
@@ -142,7 +143,7 @@ impl<'a> Toolchain<'a> {
             && runner.which(&[launcher])?.is_empty()
         {
             return Err(Error::toolchain(format!("the launcher {launcher} is not a program {}", runner.place()))
-                .with_hint("install it, or leave --launcher out"));
+                .with_hint(format!("install it, or leave {LAUNCHER} out")));
         }
         Lapack::check_is_there(target, runner)?;
         host::fortran(target, runner)?;

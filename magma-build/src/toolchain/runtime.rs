@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{layout, toolkit, vendor, wheels};
+use super::{toolkit, vendor, wheels};
 use crate::platform::Platform;
 use crate::spec::data::WHEELS;
 use crate::spec::{Backend, Version};
@@ -29,26 +29,16 @@ pub(crate) struct Provider {
 impl Runtime {
     /// `loaded` are the package's sonames. The runtime's number need not be the toolkit's: ROCm 10 keeps 7.
     pub fn new(backend: Backend, version: Version, loaded: &[String]) -> Self {
-        let stem = format!("lib{}.so.", vendor(backend).facts().runtime);
+        let stem = format!("lib{}.so.", vendor(backend).facts().toolkit.libraries[0]);
         let file = loaded.iter().find(|name| name.starts_with(&stem)).cloned();
         Self { backend, version, file: file.unwrap_or_else(|| format!("{stem}{}", version.major)) }
     }
 
     pub fn within(&self, folder: &Path) -> Option<Provider> {
-        let holds = |folder: &Path, name: &str| {
-            let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-            files.any(|file| file.file_name().to_string_lossy().starts_with(&format!("lib{name}.so.")))
-        };
-        layout::inner_roots(folder).into_iter().find_map(|root| {
-            let all = layout::library_folders(&root, self.version, Platform::host());
-            let mut folders = vec![all.iter().find(|folder| folder.join(&self.file).is_file())?.clone()];
-            for name in vendor(self.backend).facts().libraries {
-                if !folders.iter().any(|folder| holds(folder, name)) {
-                    folders.extend(all.iter().find(|folder| holds(folder, name)).cloned());
-                }
-            }
-            Some(Provider { root, folders, is_cached: false })
-        })
+        let (toolkit, series) = (vendor(self.backend).facts().toolkit, self.version.series().to_string());
+        let has_runtime = |folder: &Path| folder.join(&self.file).is_file();
+        let found = toolkit.runtime_in(folder, &series, Platform::host().row().cpu, has_runtime)?;
+        Some(Provider { root: found.root, folders: found.folders, is_cached: false })
     }
 
     /// Like [`within`](Self::within), for `first` and then each place where a build would look. Downloads nothing.
@@ -59,7 +49,7 @@ impl Runtime {
         let mut cached = sets.filter_map(|set| wheels::installed(set, cache));
         // That search takes a shell, which a machine that only runs MAGMA may lack.
         let roots = first.into_iter().chain(vendor.likely_roots(runner).unwrap_or_default());
-        let installed = roots.chain([vendor.facts().usual_root.into()]).find_map(|root| self.within(&root));
+        let installed = roots.chain([vendor.facts().toolkit.usual_root.into()]).find_map(|root| self.within(&root));
         installed.or_else(|| cached.find_map(|root| Some(Provider { is_cached: true, ..self.within(&root)? })))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, Layout};
+use super::layout::Layout;
 use super::vendor::{Installation, Vendor};
 use super::{cpu, cuda, hip, wheels};
 use crate::platform::Platform;
@@ -10,6 +10,7 @@ use crate::spec::data::{GPUS, WHEELS, WheelSet};
 use crate::spec::{Backend, Target, Version, rules};
 use crate::support::cache::Cache;
 use crate::support::context::Context;
+use crate::support::option_names::{CONTAINER, TOOLKIT};
 use crate::support::runner::{Runner, Tool};
 use crate::support::text;
 use crate::{Cancel, Error, Result};
@@ -39,13 +40,13 @@ pub(crate) fn locate(target: &Target, runner: &Runner, cache: &Cache) -> Result<
     let (name, facts) = (backend.toolkit(), vendor(backend).facts());
     if let (Some((root, chosen_by)), None) = (&wanted.folder, wanted.version) {
         return examine(target, root, runner)?.map(Some).ok_or_else(|| {
-            let compilers = facts.compilers.join(" or bin/");
+            let compilers = facts.toolkit.compilers.join(" or bin/");
             Error::toolchain(format!(
                 "{chosen_by}: {} has no working bin/{compilers} {}",
                 root.display(),
                 runner.place()
             ))
-            .with_hint(format!("name the top folder of a {name} installation, or none"))
+            .with_hint(format!("name the top folder of a {name} installation, or leave it unset"))
         });
     }
     let provisioned = downloadable(target).and_then(|set| wheels::installed(set, cache));
@@ -65,7 +66,10 @@ pub(crate) fn locate(target: &Target, runner: &Runner, cache: &Cache) -> Result<
     }
     let version = wanted.version.map(|version| format!(" {version}")).unwrap_or_default();
     let others = if others.is_empty() { String::new() } else { format!(": {}", text::join(others, "; ")) };
-    let hint = text::fill(facts.how_to_get, &[("VERSIONS", &downloadable_versions(Platform::host()))]);
+    let (versions, toolkit, container) =
+        (downloadable_versions(Platform::host()), TOOLKIT.to_string(), CONTAINER.to_string());
+    let hint =
+        text::fill(facts.how_to_get, &[("VERSIONS", &versions), ("TOOLKIT", &toolkit), ("CONTAINER", &container)]);
     Err(Error::toolchain(format!("no {name}{version} was found {}{others}", runner.place())).with_hint(hint))
 }
 
@@ -94,7 +98,7 @@ pub(crate) fn provision(target: &Target, runner: &Runner, context: &Context) -> 
     downloadable(target).map(|set| wheels::install(set, context)).transpose()?;
     locate(target, runner, &context.cache)?.ok_or_else(|| {
         Error::toolchain(format!("the nvcc that was installed does not run {}", runner.place()))
-            .with_hint(format!("it needs {} with glibc; or install CUDA yourself and pass --toolkit", Platform::host()))
+            .with_hint(format!("it needs {} with glibc; or install CUDA yourself and pass {TOOLKIT}", Platform::host()))
     })
 }
 
@@ -107,7 +111,7 @@ pub(super) fn cross_wheels(target: &Target, toolkit: &Installation) -> Result<Op
     wheels_of(target.backend(), version, platform).map(Some).ok_or_else(|| {
         Error::toolchain(format!("CUDA {version} in {} has no libraries for {platform}", toolkit.root.display()))
             .with_hint(format!(
-                "install its cross packages, which fill targets/{}; or give --toolkit one of {}",
+                "install its cross packages, which fill targets/{}; or give {TOOLKIT} one of {}",
                 platform.row().cuda_target,
                 downloadable_versions(platform)
             ))
@@ -130,8 +134,9 @@ pub(super) fn complete(
 fn examine(target: &Target, folder: &Path, runner: &Runner) -> Result<Option<Installation>> {
     let vendor = vendor(target.backend());
     let facts = vendor.facts();
-    let drivers = |root: PathBuf| facts.compilers.iter().map(move |name| root.join("bin").join(name));
-    let Some(driver) = runner.first_existing(layout::inner_roots(folder).into_iter().flat_map(drivers))? else {
+    let drivers = |root: PathBuf| facts.toolkit.compilers.iter().map(move |name| root.join("bin").join(name));
+    let Some(driver) = runner.first_existing(magma_info::toolkit::inner_roots(folder).into_iter().flat_map(drivers))?
+    else {
         return Ok(None);
     };
     let root = driver.ancestors().nth(2).unwrap_or(folder);
@@ -139,7 +144,7 @@ fn examine(target: &Target, folder: &Path, runner: &Runner) -> Result<Option<Ins
     let Some(version) = vendor.version(root, &banner, runner)? else { return Ok(None) };
     Ok(Some(Installation {
         root: root.to_owned(),
-        compiler: facts.compilers.iter().find(|name| driver.ends_with(name)).expect("it was made from one"),
+        compiler: facts.toolkit.compilers.iter().find(|name| driver.ends_with(name)).expect("it was made from one"),
         layout: Layout::find(root, version, target.recipe.platform, facts.libraries, runner)?,
         version,
         banner,

@@ -24,8 +24,8 @@ pub(crate) struct Installation {
 
 /// The names and places that one GPU vendor's toolkit uses.
 pub(crate) struct Facts {
-    /// The compiler drivers that the toolkit's `bin` may have, the preferred one first.
-    pub compilers: &'static [&'static str],
+    /// The names that magma-sys needs too.
+    pub toolkit: &'static magma_info::toolkit::Toolkit,
     /// The driver's flag that hands the next one to the host side, if it has two sides.
     pub host_flag: Option<&'static str>,
     /// MAGMA's generated list of sources.
@@ -37,16 +37,13 @@ pub(crate) struct Facts {
     pub config_macro: &'static str,
     /// Macros that the toolkit's headers need from a plain C or C++ compiler.
     pub header_macros: &'static [&'static str],
-    /// The toolkit's runtime library, as `-l` takes it.
-    pub runtime: &'static str,
-    /// The libraries of the toolkit that MAGMA is linked with, the runtime first.
+    /// The libraries of the toolkit that MAGMA is linked with, the runtime first. An emulated MAGMA has none.
     pub libraries: &'static [&'static str],
-    /// Where the vendor's installer puts the toolkit, and its library folder there.
-    pub usual_root: &'static str,
+    /// The library folder of a toolkit from the vendor's installer.
     pub usual_lib: &'static str,
     /// Where PyTorch looks for MAGMA, with `{toolkit}` for the toolkit's version.
     pub pytorch_home: Option<&'static str>,
-    /// With `@VERSIONS@` for those that can be downloaded.
+    /// A hint. `@VERSIONS@` stands for the versions that can be downloaded, and `@TOOLKIT@` and `@CONTAINER@` for options.
     pub how_to_get: &'static str,
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::spec::data::{Wheel, WheelSet};
 use crate::support::cache::{Area, Cache};
 use crate::support::context::Context;
+use crate::support::option_names::OFFLINE;
 use crate::support::runner::Tool;
 use crate::support::shell::words;
 use crate::support::{digest, files, resources, tarball, text};
@@ -50,8 +51,8 @@ pub(super) fn install(set: &WheelSet, context: &Context) -> Result<PathBuf> {
         return Ok(root);
     }
     if context.offline {
-        return Err(Error::toolchain(format!("{} is not installed, and --offline forbids downloading it", set.title))
-            .with_hint("build once without --offline, or install it yourself"));
+        return Err(Error::toolchain(format!("{} is not installed, and {OFFLINE} forbids downloading it", set.title))
+            .with_hint(format!("build once without {OFFLINE}, or install it yourself")));
     }
     let staging = toolchains.join(format!(".{}.partial", name(set)));
     files::remove_folder(&staging)?;

@@ -1,6 +1,6 @@
 //! magma-linalg's tests, on the MAGMA that it finds. With no MAGMA or no GPU they show as ignored, or fail if
-//! `MAGMA_REQUIRE_GPU=1`. One whose routine or patch that MAGMA lacks is always ignored. Those named `long_…` need
-//! `--ignored`.
+//! `MAGMA_REQUIRE_GPU=1`. A test is also ignored if that MAGMA lacks its routine, but it fails if a fix is missing. Those
+//! named `long_…` need `--ignored`.
 
 mod arithmetic;
 mod batches;
@@ -81,9 +81,7 @@ fn main() -> std::process::ExitCode {
                     Err(error @ (Error::Load(_) | Error::NoGpu(_))) if !is_required => {
                         Ok(Completion::ignored_with(error))
                     }
-                    Err(error @ (Error::MissingRoutine(_) | Error::MissingPatch(_))) => {
-                        Ok(Completion::ignored_with(error))
-                    }
+                    Err(error @ Error::MissingRoutine(_)) => Ok(Completion::ignored_with(error)),
                     Err(error) => Err(error.into()),
                 }
             });

@@ -1,8 +1,8 @@
 //! From a prefix, a package or the system's folders to an open library.
 
-use std::ffi::{CStr, OsStr, OsString, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,7 +18,6 @@ use super::{Library, Result, variable};
 const NAMES: [&str; 2] = ["libmagma.so", "libmagma.so.2"];
 
 unsafe extern "C" {
-    fn mkdtemp(template: *mut c_char) -> *mut c_char;
     /// `info` is a `Dl_info`, which starts with the file's name.
     fn dladdr(address: *const c_void, info: &mut [*const c_char; 4]) -> c_int;
 }
@@ -57,9 +56,9 @@ pub fn named(path: &Path) -> Result<Library> {
     if path.is_dir() {
         return in_prefix(&path);
     }
-    let scratch = Scratch::new()?;
-    unpack(&path, &scratch.0)?;
-    in_prefix(&scratch.0)
+    let scratch = scratch_folder()?;
+    unpack(&path, scratch.path())?;
+    in_prefix(scratch.path())
 }
 
 fn in_prefix(root: &Path) -> Result<Library> {
@@ -74,14 +73,14 @@ fn in_prefix(root: &Path) -> Result<Library> {
             check_platform(&file)?;
             // A prefix that is only for running programs has no headers to describe it.
             let folders = described.map_or_else(|_| library_folders(root).into(), |(needs, _)| needs.folders);
-            (with_dependencies(&file, &folders, RTLD_NOW)?, file)
+            (with_dependencies(&file, &folders, &[])?, file)
         }
         (None, Ok((needs, archive))) if archive.is_file() => {
             check_platform(&archive)?;
-            let scratch = Scratch::new()?;
-            let file = scratch.0.join(NAMES[0]);
+            let scratch = scratch_folder()?;
+            let file = scratch.path().join(NAMES[0]);
             link(&archive, &needs, &file)?;
-            (with_dependencies(&file, &needs.folders, RTLD_NOW)?, archive)
+            (with_dependencies(&file, &needs.folders, &[])?, archive)
         }
         (None, Ok(_)) => return Err("there is no libmagma.so or libmagma.a in it; build one with magma-build".into()),
         (None, Err(error)) => return Err(error),
@@ -103,32 +102,36 @@ fn link(archive: &Path, needs: &Dependencies, file: &Path) -> Result<()> {
     Err(format!("this MAGMA is static, and {compiler} cannot link it ({complaint}); use one built with --shared"))
 }
 
-/// The system's search path is fixed once a program has started. But a library that is loaded already serves for any
-/// that needs it, so those that the system cannot find are loaded first, from `folders`.
-fn with_dependencies(file: &Path, folders: &[PathBuf], mode: c_int) -> Result<ManuallyDrop<unix::Library>> {
-    let mut loaded = Vec::new();
-    loop {
-        let complaint = match dlopen(file, mode) {
-            Ok(handle) => return Ok(handle),
-            Err(complaint) => complaint,
+/// Opens `file`, and any of its dependencies that only `folders` hold.
+///
+/// The system's search path is fixed once a program has started, but the loader accepts a dependency that is already
+/// loaded. So the dependencies that it cannot find are loaded first. `waiting` lists the libraries that led to this one.
+fn with_dependencies(file: &Path, folders: &[PathBuf], waiting: &[&Path]) -> Result<ManuallyDrop<unix::Library>> {
+    // MKL's libraries call each other without declaring it, so a dependency is bound only when it is called.
+    let mode = if waiting.is_empty() { RTLD_NOW } else { RTLD_LAZY };
+    if let Ok(handle) = dlopen(file, mode) {
+        return Ok(handle);
+    }
+    let (needs, waiting) = (magma_info::linkage::needs(file).unwrap_or_default(), [waiting, &[file]].concat());
+    for name in &needs.libraries {
+        let within = |folders: &[PathBuf]| folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
+        let needed = match within(&needs.folders) {
+            Some(by_rpath) => by_rpath,
+            None => match dlopen(name.as_ref(), RTLD_LAZY) {
+                Ok(_) => continue,
+                Err(complaint) => within(folders).ok_or_else(|| {
+                    format!(
+                        "{complaint}; set CUDA_HOME or ROCM_PATH to the toolkit that this MAGMA was built with, or add \
+                         that library's folder to LD_LIBRARY_PATH"
+                    )
+                })?,
+            },
         };
-        // The loader's message starts with the name that it could not find.
-        let name = complaint.split(':').next().filter(|name| !name.contains('/'));
-        match name.and_then(|name| folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file())) {
-            Some(needed) if needed != file && !loaded.contains(&needed) => {
-                // MKL's libraries call each other without saying so, and can be bound only once all are there.
-                with_dependencies(&needed, folders, RTLD_LAZY)?;
-                loaded.push(needed);
-            }
-            _ if name.is_some() => {
-                return Err(format!(
-                    "{complaint}; set CUDA_HOME or ROCM_PATH to the toolkit that this MAGMA was built with, or add \
-                     that library's folder to LD_LIBRARY_PATH"
-                ));
-            }
-            _ => return Err(format!("{complaint}; check the package with `magma-build smoke`")),
+        if !waiting.contains(&needed.as_path()) {
+            with_dependencies(&needed, folders, &waiting)?;
         }
     }
+    dlopen(file, mode).map_err(|complaint| format!("{complaint}; check the package with `magma-build smoke`"))
 }
 
 fn dlopen(file: &Path, mode: c_int) -> Result<ManuallyDrop<unix::Library>> {
@@ -139,24 +142,8 @@ fn dlopen(file: &Path, mode: c_int) -> Result<ManuallyDrop<unix::Library>> {
         .map_err(|error| std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
 }
 
-/// A private folder, which is deleted again. A library that was loaded from it stays mapped.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new() -> Result<Self> {
-        let mut template = std::env::temp_dir().join("magma-sys-XXXXXX\0").into_os_string().into_vec();
-        // SAFETY: the template ends in a NUL.
-        if unsafe { mkdtemp(template.as_mut_ptr().cast()) }.is_null() {
-            let error = std::io::Error::last_os_error();
-            return Err(format!("cannot make a temporary folder ({error}); set TMPDIR, or install a --shared MAGMA"));
-        }
-        template.pop();
-        Ok(Self(OsString::from_vec(template).into()))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
-    }
+/// A library that was loaded from this folder stays mapped after the folder is deleted.
+fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::TempDir::with_prefix("magma-sys-")
+        .map_err(|error| format!("cannot make a temporary folder ({error}); set TMPDIR, or install a --shared MAGMA"))
 }

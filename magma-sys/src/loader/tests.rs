@@ -10,8 +10,8 @@ const UNCHANGED: [&str; 2] = ["magmablas_dgemv_batched", "magmablas_dgemv_batche
 
 /// Loads a library that calls itself MAGMA 2.`minor`.0, and has the functions above and those in `more`.
 fn posing_as(minor: u32, more: &[&str]) -> Result<Library> {
-    let folder = std::env::temp_dir().join(format!("magma-sys-{}-{minor}-{}", std::process::id(), more.len()));
-    std::fs::create_dir_all(&folder).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
     let names = CHANGED.iter().chain(&UNCHANGED).chain(more);
     let functions: String = names.map(|name| format!("void {name}(void) {{}}\n")).collect();
     let integer = format!("__INT{}_TYPE__", magma_int_t::BITS);
@@ -19,10 +19,9 @@ fn posing_as(minor: u32, more: &[&str]) -> Result<Library> {
         format!("void magma_version({integer}* a, {integer}* b, {integer}* c) {{ *a = 2, *b = {minor}, *c = 0; }}");
     std::fs::write(folder.join("code.c"), functions + &version).unwrap();
     let compile = ["-shared", "-fPIC", "code.c", "-o", "libmagma.so"];
-    assert!(Command::new("cc").args(compile).current_dir(&folder).status().unwrap().success());
+    assert!(Command::new("cc").args(compile).current_dir(folder).status().unwrap().success());
     // SAFETY: the library runs nothing when it is loaded.
     let handle = unsafe { unix::Library::new(folder.join("libmagma.so")) }.unwrap();
-    std::fs::remove_dir_all(folder).unwrap();
     Library::new(ManuallyDrop::new(handle), None).checked()
 }
 

@@ -4,7 +4,7 @@ use magma_build::{Remote, Result};
 
 #[derive(clap::Args)]
 pub struct BucketOptions {
-    /// The canned ACL of what is published, such as public-read
+    /// The canned ACL for the uploaded objects, such as public-read
     #[arg(long)]
     acl: Option<String>,
     /// Take credentials from the EC2 instance's role, if the environment has none
@@ -20,7 +20,7 @@ impl BucketOptions {
 
 #[derive(clap::Args)]
 pub struct SurveyOptions {
-    /// Say what share of the compiling is in this bucket; it fetches the source and the compilers
+    /// Show how much of the compiling this bucket would save; this downloads the source and the compilers
     #[arg(long, value_name = "s3://BUCKET/PREFIX", conflicts_with = "github_matrix")]
     remote: Option<String>,
     /// Take credentials from the EC2 instance's role, if the environment has none
@@ -38,13 +38,13 @@ impl SurveyOptions {
 #[command(next_help_heading = "Building once across jobs")]
 #[command(group = clap::ArgGroup::new("of_remote").args(["publish", "acl", "instance_role", "lease"]).multiple(true).requires("remote"))]
 pub struct RemoteOptions {
-    /// Take the package from here if it was built from the same inputs, or else the steps that are here
+    /// Download the package from this bucket if it was built from the same inputs, and otherwise any compiled steps
     #[arg(long, value_name = "s3://BUCKET/PREFIX")]
     remote: Option<String>,
-    /// Upload each step as it ends, and the package; of several jobs that want one package, one builds and the others wait
+    /// Upload the compiled steps and the package; if several jobs want the same package, one builds it and the others wait
     #[arg(long)]
     publish: bool,
-    /// How long this job may fall silent before another takes over [default: 120]
+    /// How long this job may stop responding before another one takes over its build [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     lease: Option<u64>,
     #[command(flatten)]

@@ -65,6 +65,7 @@ fn main() -> ExitCode {
     if let Some(status) = magma_build::smoke_worker() {
         return status;
     }
+    magma_build::spell_options_with(|name| format!("--{name}"));
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // clap would ignore a failure to write the help or the version.

@@ -9,7 +9,7 @@ use magma_build::{Builder, Config, Options, Result, Target};
 #[derive(Args)]
 #[command(next_help_heading = "This machine")]
 pub struct MachineOptions {
-    /// The CUDA or ROCm to use; several versions make one package each
+    /// The CUDA or ROCm to use; with several versions, one package is built for each
     #[arg(long, value_name = "VERSION|DIR")]
     toolkit: Option<String>,
     /// Run the tools in an image (podman or docker) or a root directory (bubblewrap)
@@ -21,10 +21,10 @@ pub struct MachineOptions {
     /// The BLAS and LAPACK [default: openblas]; several libraries go in one value, with ; between them
     #[arg(long, value_name = "openblas|mkl|mkl-static|PATH")]
     blas: Option<String>,
-    /// The most jobs at once [default: the cores, as far as memory allows]
+    /// How many compilers may run at once [default: the number of cores, or fewer if memory is short]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
-    /// Download nothing
+    /// Fail instead of downloading anything
     #[arg(long)]
     offline: bool,
 }
@@ -32,13 +32,13 @@ pub struct MachineOptions {
 /// Flags that are passed on to the compilers and the linker.
 #[derive(Args)]
 pub struct ToolFlags {
-    /// One more flag for host-only files; repeatable
+    /// An extra flag for the C++ compiler, for files that have no kernels; repeatable
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     cxx_flag: Vec<String>,
-    /// One more flag for nvcc or hipcc; repeatable
+    /// An extra flag for nvcc or hipcc; repeatable
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     device_flag: Vec<String>,
-    /// One more flag for the linker's driver; repeatable
+    /// An extra flag for linking, as the C++ compiler takes it; repeatable
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     link_flag: Vec<String>,
 }
@@ -46,7 +46,7 @@ pub struct ToolFlags {
 #[derive(Args)]
 #[command(next_help_heading = "What to build")]
 pub struct BuildOptions {
-    /// Targets of the configuration file [default: all of them]
+    /// The targets to build, as the configuration file names them [default: all of them]
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// The configuration file [default: magma-build.toml, if there is one]
@@ -58,7 +58,7 @@ pub struct BuildOptions {
     /// The machine that the package is for [default: this one]
     #[arg(long, value_name = "linux-64|linux-aarch64")]
     platform: Option<String>,
-    /// Only these routines and what they call: gemm, dgetrf_gpu, a symbol, or a set such as pytorch or jax
+    /// Build only these routines and what they call: gemm, dgetrf_gpu, a symbol, or a set such as pytorch or jax
     #[arg(long, value_name = "LIST")]
     routines: Vec<String>,
     /// Add the routines that a source file, a folder of sources, a library, a program or an object calls; repeatable
@@ -105,7 +105,7 @@ pub struct BuildOptions {
     /// Make one package for each architecture; `install --arch` picks among them
     #[arg(long)]
     per_arch: bool,
-    /// The last number of the package's name [default: 1]
+    /// The build number, which ends the package's name [default: 1]
     #[arg(long, value_name = "N")]
     build_number: Option<u32>,
     /// The package's name [default: magma-{backend}{toolkit}{variant}-{version}-{build}]
@@ -114,7 +114,7 @@ pub struct BuildOptions {
     /// The folder for packages [default: dist]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace a package of the same name even if the new one lacks some of what it has
+    /// Replace a package of the same name even if it has architectures, libraries or routines that the new one lacks
     #[arg(long)]
     force: bool,
     /// A tarball's compression, whl for a Python wheel, or dir for a folder that is ready to use [default: bz2]
@@ -123,7 +123,7 @@ pub struct BuildOptions {
     /// Start the compilers through a compiler cache
     #[arg(long, value_name = "sccache|ccache")]
     launcher: Option<String>,
-    /// Compile the I-th of N shares into the cache, and make no package
+    /// Split the files into N shards, compile shard I into the cache, and make no package
     #[arg(long, value_name = "I/N")]
     shard: Option<String>,
     #[command(flatten)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::platform::Platform;
 use crate::spec::arch_label;
+use crate::support::option_names::ARCH;
 use crate::support::text;
 use crate::{Arch, Cancel, Error, Format, Manifest, Package, Result};
 
@@ -61,7 +62,7 @@ pub(super) fn best(mut candidates: Vec<Candidate>, gpus: &[Arch], place: &str) -
         let held =
             if candidates.is_empty() { " no package".into() } else { text::join(candidates.iter().map(line), "") };
         return Err(Error::audit(format!("no package in {place} runs on {wanted}; it has:{held}"))
-            .with_hint(format!("build one with {wanted} in --arch; nothing was installed")));
+            .with_hint(format!("build one with {wanted} in {ARCH}; nothing was installed")));
     };
     if fitting.iter().any(|(_, other)| release(other) != release(manifest)) {
         let lines = text::join(fitting.iter().copied().map(line), "");

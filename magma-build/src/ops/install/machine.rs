@@ -2,6 +2,7 @@
 
 use crate::publish::glibc;
 use crate::spec::Version;
+use crate::support::option_names::{CONTAINER, FORCE};
 use crate::support::runner::Runner;
 use crate::toolchain::{Provider, Runtime};
 use crate::{Backend, Builder, Error, Manifest, Result};
@@ -17,10 +18,10 @@ pub(super) fn check_glibc(manifest: &Manifest, force: bool, builder: &Builder) -
         builder.events.warn(format!("{problem}, so no program that uses it will start here"));
         return Ok(());
     }
-    Err(Error::audit(problem).with_hint(
-        "build the package here, or with --container in an image that is as old; if the prefix is for other machines, \
-         pass --force",
-    ))
+    Err(Error::audit(problem).with_hint(format!(
+        "build the package here, or with {CONTAINER} in an image that is as old; if the prefix is for other machines, \
+         pass {FORCE}"
+    )))
 }
 
 /// The toolkit that can serve the package. It is only a warning if there is none, since the toolkit may be installed

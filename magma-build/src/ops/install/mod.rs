@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::package::{self, Staging, foreign};
 use crate::publish::download;
+use crate::support::option_names::{ARCH, SHA256};
 use crate::support::{digest, files, http};
 use crate::{Arch, Builder, Error, Manifest, Package, Result};
 
@@ -164,7 +165,7 @@ impl Builder {
                     .with_hint("get the file again from its origin; if it is being replaced there, try again later"));
             }
             Some(_) => {}
-            None => unchecked.push("the checksum: there is no .sha256 file beside it, and no --sha256".to_owned()),
+            None => unchecked.push(format!("the checksum: there is no .sha256 file beside it, and no {SHA256}")),
         }
         let package = Package::with_manifest(&file, cancel).map_err(named)?;
         package.as_ref().map(Package::refuse_wheel).transpose()?;
@@ -175,12 +176,12 @@ impl Builder {
             None if gpus.is_empty() => {}
             None => {
                 return Err(Error::audit(format!("{name} has no manifest, so its architectures are not known"))
-                    .with_hint("leave --arch out to install it all the same"));
+                    .with_hint(format!("leave {ARCH} out to install it all the same")));
             }
         }
         let ask_for_checksum = |problem: String, otherwise: &str| {
             Err(Error::audit(problem).with_hint(format!(
-                "{otherwise}if you trust this file, pass --sha256 {sha256}, which is its checksum; nothing was installed"
+                "{otherwise}if you trust this file, pass {SHA256} {sha256}, which is its checksum; nothing was installed"
             )))
         };
         match (&expected, install.url(), manifest) {

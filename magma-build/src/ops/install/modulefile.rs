@@ -3,6 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use crate::support::option_names::{FORCE, MODULEFILE};
 use crate::support::text;
 use crate::toolchain::Provider;
 use crate::{Error, ErrorKind, Manifest, Result};
@@ -14,7 +15,7 @@ pub(super) fn check_name(file: &Path) -> Result<()> {
         return Ok(());
     }
     Err(Error::usage(format!("Lmod reads {} as Lua only if it is a file whose name ends in .lua", file.display()))
-        .with_hint("give --modulefile a path like MODULES/magma/2.9.0.lua"))
+        .with_hint(format!("give {MODULEFILE} a path like MODULES/magma/2.9.0.lua")))
 }
 
 /// Refuses to overwrite a file with a line that `install` does not write.
@@ -30,7 +31,7 @@ pub(super) fn check_replaceable(file: &Path) -> Result<()> {
     }
     let message = format!("{} was written or edited by somebody else, and would be overwritten", file.display());
     Err(Error::new(ErrorKind::Conflict, message)
-        .with_hint("give --modulefile another path, or pass --force to overwrite it; nothing was installed"))
+        .with_hint(format!("give {MODULEFILE} another path, or pass {FORCE} to overwrite it; nothing was installed")))
 }
 
 /// `prefix` is absolute. A tarball of another maker's has no manifest.

@@ -1,5 +1,6 @@
 //! Whether a package can take the place of the one that is installed.
 
+use crate::support::option_names::{FORCE, PREFIX};
 use crate::support::runner::Runner;
 use crate::support::text;
 use crate::toolchain::gpus;
@@ -10,7 +11,7 @@ use crate::{Cancel, Error, ErrorKind, Manifest, Result};
 pub(super) fn check(installed: &Manifest, new: &Manifest, cancel: &Cancel) -> Result<()> {
     let Some(problem) = problem(installed, new, cancel)? else { return Ok(()) };
     Err(Error::new(ErrorKind::Conflict, format!("{} would replace {}, but {problem}", new.name, installed.name))
-        .with_hint("choose another --prefix, or pass --force to replace it; nothing was installed"))
+        .with_hint(format!("choose another {PREFIX}, or pass {FORCE} to replace it; nothing was installed")))
 }
 
 fn problem(installed: &Manifest, new: &Manifest, cancel: &Cancel) -> Result<Option<String>> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::platform::binary::{KernelResources, Symbols, kernel_resources};
 use crate::spec::emulated::{EMULATED_GPUS, EmulatedGpu};
+use crate::support::option_names::{ARCH, LIMITS_FROM, RACES};
 use crate::support::{files, text};
 use crate::{Arch, Backend, Error, Package, Result};
 
@@ -31,9 +32,11 @@ impl Emulation {
     pub fn pose(&self, package: &Package, prefix: &Path, scratch: &Path) -> Result<Pose> {
         let (backend, asks_for_checks) = (package.manifest().backend, self.races || self.limits_from.is_some());
         if !backend.is_emulated() {
+            let refusal = Error::usage(format!(
+                "{RACES} and {LIMITS_FROM} are checks of the emulator, and this package is for GPUs"
+            ));
             let refusal =
-                Error::usage("--races and --limits-from are checks of the emulator, and this package is for GPUs");
-            let refusal = refusal.with_hint("run them on a package that was built with --arch cpu or --arch cpu-hip");
+                refusal.with_hint(format!("run them on a package that was built with {ARCH} cpu or {ARCH} cpu-hip"));
             return if asks_for_checks { Err(refusal) } else { Ok(Pose::default()) };
         }
         let candidates = candidates(backend, &std::env::var_os(GPU_VARIABLE).unwrap_or_default().to_string_lossy())?;
@@ -41,9 +44,9 @@ impl Emulation {
         if !Symbols::of_file(&library(prefix))?.defined.contains(NAMES_ITS_GPU)
             && (asks_for_checks || gpu.name != EMULATED_GPUS.gpus[0].name)
         {
-            return Err(Error::usage(
-                "this package's emulator is too old for --races, --limits-from and MAGMA_CPU_GPU",
-            )
+            return Err(Error::usage(format!(
+                "this package's emulator is too old for {RACES}, {LIMITS_FROM} and MAGMA_CPU_GPU"
+            ))
             .with_hint("build the package again with this release of magma-build"));
         }
         let mut variables = Vec::new();
@@ -82,7 +85,7 @@ fn candidates(backend: Backend, wanted: &str) -> Result<Vec<&'static EmulatedGpu
     let [own, others] = [own, others].map(|gpus| text::join(gpus.iter().map(|gpu| &gpu.name), ", "));
     let other = if backend == Backend::Cpu { Backend::CpuHip } else { Backend::Cpu };
     Err(Error::usage(format!("{GPU_VARIABLE} is `{wanted}`, and this package can pose as {own}"))
-        .with_hint(format!("set it to one of those; a package built with --arch {other} can pose as {others}")))
+        .with_hint(format!("set it to one of those; a package built with {ARCH} {other} can pose as {others}")))
 }
 
 /// The first of the GPUs for which a real package has machine code, and the code that its driver would choose.
@@ -98,7 +101,7 @@ fn machine_code<'a>(real: &'a Package, gpus: &[&'static EmulatedGpu]) -> Result<
     gpus.iter().find_map(code_for).ok_or_else(|| {
         let posed = text::join(gpus.iter().map(|gpu| format!("{} ({})", gpu.name, gpu.arch)), ", ");
         let (path, held) = (real.path().display(), text::join(archs, ", "));
-        Error::usage(format!("--limits-from: {path} is for {held}, and has no machine code for {posed}"))
+        Error::usage(format!("{LIMITS_FROM}: {path} is for {held}, and has no machine code for {posed}"))
             .with_hint(format!("give a package for that GPU, or choose another GPU with {GPU_VARIABLE}"))
     })
 }

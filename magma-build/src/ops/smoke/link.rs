@@ -10,6 +10,7 @@ use crate::platform::binary::Symbols;
 use crate::spec::{Environment, Version, python};
 use crate::support::cache::Scratch;
 use crate::support::context::Context;
+use crate::support::option_names::{CASE, SHARED, TOOLKIT};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::support::text;
@@ -41,8 +42,8 @@ pub(super) fn prepare(
 
     manifest
         .check_runs_here()
-        .map_err(|error| error.with_hint("a worker for another platform needs a --shared package"))?;
-    let compiler = compiler("a static package must be linked to be run", environment, &runner)?;
+        .map_err(|error| error.with_hint(format!("a worker for another platform needs a {SHARED} package")))?;
+    let compiler = compiler("a static package has to be linked before it can run", environment, &runner)?;
     let (inputs, missing) = find_all(&manifest.link_libraries, manifest, &folders, &compiler.path, &runner)?;
     // What is missing now is LAPACK or OpenMP, which GEMM does without.
     let left_out = missing.map(|names| format!("{names} is not installed"));
@@ -51,7 +52,7 @@ pub(super) fn prepare(
         let defined = Symbols::of_file(&archive)?.defined;
         if let Some(case) = cases.iter().find(|case| !case.is_gemm() && defined.contains(&case.routine())) {
             return Err(Error::toolchain(format!("{reason}, so {} cannot be linked and tested", case.routine()))
-                .with_hint("install it, or add its folder to LD_LIBRARY_PATH; `--case gemm` tests only GEMM"));
+                .with_hint(format!("install it, or add its folder to LD_LIBRARY_PATH; {CASE} gemm tests only GEMM")));
         }
     }
     let symbols = magma_smoke::symbols(cases.iter().filter(|case| left_out.is_none() || case.is_gemm()));
@@ -143,7 +144,7 @@ fn find_all(
 
 pub(super) fn toolkit_hint(manifest: &Manifest) -> String {
     format!(
-        "install {} {}, or pass its folder to --toolkit; other libraries are found through LD_LIBRARY_PATH",
+        "install {} {}, or pass its folder to {TOOLKIT}; other libraries are found through LD_LIBRARY_PATH",
         manifest.backend.toolkit(),
         manifest.toolkit_version
     )
@@ -161,7 +162,7 @@ fn library_folders(
         _ if backend.is_emulated() => None,
         Some(root) => Some(runtime.within(&std::path::absolute(root)?).ok_or_else(|| {
             let (root, name) = (root.display(), backend.toolkit());
-            Error::usage(format!("--toolkit: {root} does not hold the libraries of {name} {}", version.major))
+            Error::usage(format!("{TOOLKIT}: {root} does not hold the libraries of {name} {}", version.major))
                 .with_hint(toolkit_hint(manifest))
         })?),
         None => runtime.find(environment.toolkit_folder(backend), &context.host(), &context.cache),

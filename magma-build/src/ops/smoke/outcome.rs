@@ -8,10 +8,11 @@ use magma_smoke::Case;
 use super::link::toolkit_hint;
 use super::report::{CaseReport, CaseStatus, SmokeGpu, SmokeOutcome, SmokeReport};
 use super::worker::{Ending, Message};
+use crate::support::option_names::{ARCH, CASE, ROUTINES, TIMEOUT, TOOLKIT};
 use crate::support::runner::Output;
 use crate::{BuildInfo, Error, Package, Result};
 
-const NOT_REACHED: &str = "the run stopped before it";
+const NOT_REACHED: &str = "the run stopped before this case";
 
 pub(super) fn assemble(package: &Package, cases: &[Case], ending: Ending) -> Result<SmokeReport> {
     let (mut magma_version, mut gpu, mut running, mut stop) = (None, None, None, None);
@@ -133,18 +134,18 @@ fn cause(output: &Output) -> String {
 fn hint(outcome: SmokeOutcome, gpu: Option<&SmokeGpu>, emulated: bool) -> Option<String> {
     Some(match outcome {
         SmokeOutcome::Passed => return None,
-        SmokeOutcome::TimedOut if emulated => "the emulator is slow; --timeout gives it longer".into(),
-        SmokeOutcome::GpuError if emulated => "check that there is free memory; --case runs one case alone".into(),
+        SmokeOutcome::TimedOut if emulated => format!("the emulator is slow; {TIMEOUT} gives it longer"),
+        SmokeOutcome::GpuError if emulated => format!("check that there is free memory; {CASE} runs one case alone"),
         SmokeOutcome::NoGpu => {
             "run it on a machine with a GPU; a container must be given one, as with `--gpus all`".into()
         }
-        SmokeOutcome::DriverTooOld => "update the driver, or build the package with an older --toolkit".into(),
-        SmokeOutcome::GpuNotCovered => format!("build it with --arch {}", gpu?.arch.split(':').next()?),
-        SmokeOutcome::NothingToRun => "build it with `gemm` among its --routines".into(),
-        SmokeOutcome::TimedOut => "a driver that compiles PTX can be slow; --timeout gives it longer".into(),
-        SmokeOutcome::GpuError => "check that the GPU works and has free memory; --case runs one case alone".into(),
+        SmokeOutcome::DriverTooOld => format!("update the driver, or build the package with an older {TOOLKIT}"),
+        SmokeOutcome::GpuNotCovered => format!("build it with {ARCH} {}", gpu?.arch.split(':').next()?),
+        SmokeOutcome::NothingToRun => format!("build it with `gemm` among its {ROUTINES}"),
+        SmokeOutcome::TimedOut => format!("a driver that compiles PTX can be slow; {TIMEOUT} gives it longer"),
+        SmokeOutcome::GpuError => format!("check that the GPU works and has free memory; {CASE} runs one case alone"),
         SmokeOutcome::WrongResults | SmokeOutcome::Crashed => {
-            "do not ship this package; --case runs one case alone".into()
+            format!("do not ship this package; {CASE} runs one case alone")
         }
     })
 }

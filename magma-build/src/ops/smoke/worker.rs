@@ -5,14 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use magma_smoke::{Abi, Case, Library};
 use serde::{Deserialize, Serialize};
 
 use super::Pose;
 use super::report::{CaseReport, SmokeGpu, SmokeOutcome};
-use crate::support::cancel::POLL;
 use crate::support::context::Context;
 use crate::support::runner::{Output, Runner, Tool};
 use crate::support::text;
@@ -145,7 +144,7 @@ pub(super) fn program(named: Option<&Path>, runner: &Runner) -> Result<PathBuf> 
         return Ok(std::env::current_exe()?);
     }
     runner.which(&["magma-build"])?.pop().map(|(_, path)| path).ok_or_else(|| {
-        Error::usage("smoke tests run in a child process, and there is no program to serve as one")
+        Error::usage("smoke tests run in a child process, and there is no program to start for it")
             .with_hint("call magma_build::smoke_worker first in main, or put magma-build on the PATH")
     })
 }
@@ -168,33 +167,14 @@ pub(super) fn supervise(
     let search_path = std::env::join_paths(folders).map_err(io::Error::other)?;
     let worker = Tool::new(program).arg(WORKER_FLAG).arg(serde_json::to_string(job).map_err(io::Error::other)?);
     let worker = pose.variables.iter().fold(worker, |worker, (name, value)| worker.env(name, value));
-    let stop = context.cancel.child();
-    let process = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let (mut written, mut since) = (0, Instant::now());
-            while !stop.is_cancelled() && since.elapsed() < timeout {
-                std::thread::sleep(POLL);
-                let length = job.messages.metadata().map_or(0, |metadata| metadata.len());
-                if length != written {
-                    (written, since) = (length, Instant::now());
-                }
-            }
-            stop.cancel();
-        });
-        let output = Runner::host(&stop).run(&worker.env("LD_LIBRARY_PATH", search_path));
-        let timed_out = stop.is_cancelled();
-        stop.cancel();
-        match output {
-            Err(_) if timed_out => Ok(Err(timeout)),
-            output => output.map(Ok),
-        }
-    })?;
-    context.cancel.check()?;
+    let written = || job.messages.metadata().map_or(0, |metadata| metadata.len());
+    let process =
+        context.host().run_within(&worker.env("LD_LIBRARY_PATH", search_path), timeout, written)?.ok_or(timeout);
     let messages = std::fs::read_to_string(&job.messages).unwrap_or_default();
     let messages: Vec<_> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     if let (true, Ok(output)) = (messages.is_empty(), &process) {
         return Err(Error::toolchain(format!(
-            "{} did not serve as the smoke worker: {}",
+            "{} did not work as the smoke worker: {}",
             program.display(),
             output.complaint()
         ))

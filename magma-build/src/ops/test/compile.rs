@@ -18,6 +18,7 @@ use crate::steps::schedule::{Schedule, Tracker};
 use crate::steps::step::{Step, StepKind, display};
 use crate::support::cache::{Area, Store};
 use crate::support::context::Context;
+use crate::support::option_names::TOOLKIT;
 use crate::support::runner::first_error;
 use crate::support::shell::{Script, words};
 use crate::support::text::pattern;
@@ -170,7 +171,7 @@ impl Sources<'_> {
 /// A failure that is not one tester's own would fail them all.
 pub(super) fn broken(what: &str, cause: &str) -> Error {
     Error::new(ErrorKind::Compile, format!("MAGMA's testers cannot be built: {what}: {cause}"))
-        .with_hint("check CXX, FC and --toolkit; the toolkit needs its headers, and the package its LAPACK")
+        .with_hint(format!("check CXX, FC and {TOOLKIT}; the toolkit needs its headers, and the package its LAPACK"))
 }
 
 /// The files in one of the variables of MAGMA's generated source list.

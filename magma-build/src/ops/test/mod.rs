@@ -16,6 +16,7 @@ pub use report::{TestCase, TestReport, TestStatus};
 
 use crate::ops::smoke;
 use crate::package::recipe;
+use crate::support::option_names::SOURCE;
 use crate::support::text;
 use crate::{Builder, Config, Error, ErrorKind, Package, Result, SmokeOutcome, source};
 
@@ -30,7 +31,7 @@ impl Builder {
     pub fn test(&self, package: &Package, options: &TestOptions) -> Result<TestReport> {
         let (manifest, sizes) = (package.manifest(), options.size_flags()?);
         manifest.check_runs_here()?;
-        let machine = options.machine.clone().arch(&text::join(&manifest.archs, ",")).allow_untested(true);
+        let machine = options.machine.clone().arch(text::join(&manifest.archs, ",")).allow_untested(true);
         let mut target = self.clone().config(Config::default()).targets(&machine)?.swap_remove(0);
         // The testers are built on this machine, whatever the environment says of building packages.
         (target.launcher, target.container) = (None, None);
@@ -53,7 +54,7 @@ impl Builder {
         let origin = source::fetch(&target, context)?;
         if origin.identity != checksum {
             return Err(Error::new(ErrorKind::Source, format!("the source is {}, not {checksum}", origin.identity))
-                .with_hint("pass the package's own source to --source"));
+                .with_hint(format!("pass the package's own source to {SOURCE}")));
         }
         let tree = source::prepare(&origin, &target, context)?;
         let batch = options.batch.unwrap_or(if manifest.backend.is_emulated() { 3 } else { 100 });

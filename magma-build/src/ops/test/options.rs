@@ -39,7 +39,7 @@ impl TestOptions {
     pub fn toolkit(self, folder: impl AsRef<Path>) -> Self {
         let folder = folder.as_ref();
         // A bare number would be read as a version.
-        let machine = self.machine.toolkit(&Path::new(".").join(folder).to_string_lossy());
+        let machine = self.machine.toolkit(Path::new(".").join(folder));
         Self { machine, smoke: self.smoke.toolkit(folder), ..self }
     }
 
@@ -119,7 +119,7 @@ impl TestOptions {
             None if self.sizes.iter().all(is_numbers) => {
                 Ok(words!["--xsmall", ..self.sizes.iter().flat_map(|size| ["-n", size])])
             }
-            None => Err(Error::usage("a class of sizes and a size in numbers cannot be mixed").with_hint(hint)),
+            None => Err(Error::usage("named sizes such as `small` cannot be mixed with numeric ones").with_hint(hint)),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::commands::Command;
+use crate::support::option_names::{CASE, ROUTINES, TIMEOUT};
 use crate::support::shell::words;
 use crate::{Package, SmokeGpu, SmokeOutcome, SmokeReport};
 
@@ -122,21 +123,22 @@ impl TestReport {
         use TestStatus::{Failed, NotReached, Passed, Skipped};
         let count = |status| cases.iter().filter(|case| case.status == status).count();
         let [passed, failed, skipped, not_reached] = [Passed, Failed, Skipped, NotReached].map(count);
-        let alone = "--case runs one command alone, and --json gives all that it printed";
+        let alone = format!("{CASE} runs one command alone, and the report in JSON has all that it printed");
         let (outcome, hint) = match cases.iter().filter_map(|case| case.failure).min() {
             Some(Failure::WrongResult) => (SmokeOutcome::WrongResults, Some(alone)),
             Some(Failure::Crash) => (SmokeOutcome::Crashed, Some(alone)),
-            Some(Failure::Timeout) => (SmokeOutcome::TimedOut, Some("--timeout gives a command longer")),
+            Some(Failure::Timeout) => (SmokeOutcome::TimedOut, Some(format!("{TIMEOUT} gives a command longer"))),
             None if passed > 0 => (SmokeOutcome::Passed, None),
             None if !was_run && not_reached > 0 => (SmokeOutcome::NothingToRun, None),
-            None => {
-                (SmokeOutcome::NothingToRun, Some("a tester needs every routine that it calls; add them to --routines"))
-            }
+            None => (
+                SmokeOutcome::NothingToRun,
+                Some(format!("a tester needs every routine that it calls; add them to {ROUTINES}")),
+            ),
         };
         let emulated = package.manifest().backend.is_emulated();
         let place = if emulated && was_run { " (on the CPU emulator, and no GPU)" } else { "" };
         let summary = format!("{passed} passed, {failed} failed, {skipped} skipped, {not_reached} not reached{place}");
-        let (package, hint) = (package.path().to_owned(), hint.map(String::from));
+        let package = package.path().to_owned();
         Self { package, outcome, summary, hint, gpu, emulated, posed_as: None, cases }
     }
 }

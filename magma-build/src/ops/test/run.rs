@@ -10,10 +10,9 @@ use super::commands::Command;
 use super::report::{TestCase, TestStatus};
 use super::{options::TestOptions, verdict};
 use crate::ops::smoke::Pose;
-use crate::support::cancel::POLL;
 use crate::support::context::Context;
 use crate::support::resources;
-use crate::support::runner::{Output, Runner, Tool};
+use crate::support::runner::Tool;
 use crate::{Event, Result};
 
 const THREAD_VARIABLES: [&str; 4] = ["MAGMA_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"];
@@ -33,7 +32,9 @@ pub(super) fn all(
         Some(Absent::Broken(cause)) => {
             TestCase::new(command, TestStatus::Failed, format!("it does not build: {cause}"))
         }
-        None if options.runs => TestCase::new(command, TestStatus::NotReached, "the time limit came first".into()),
+        None if options.runs => {
+            TestCase::new(command, TestStatus::NotReached, "the time limit was reached before it started".into())
+        }
         None => TestCase::new(command, TestStatus::NotReached, "it was only built".into()),
     };
     let mut cases: Vec<_> = commands.iter().map(unrun).collect();
@@ -105,29 +106,9 @@ fn one(
     let tool = Tool::new(testers.folder.join(&command.tester)).args(&command.arguments).within(&testers.folder);
     let tool = variables.iter().fold(tool, |tool, (name, value)| tool.env(name, value));
     let started = Instant::now();
-    let case = match within(timeout, &tool, context)? {
+    let case = match context.host().run_within(&tool, timeout, || 0)? {
         Some(output) => verdict::judge(command, &output),
         None => TestCase::timed_out(command, timeout),
     };
     Ok(TestCase { seconds: started.elapsed().as_secs_f64(), ..case })
-}
-
-/// Nothing if the tool had to be stopped.
-fn within(timeout: Duration, tool: &Tool, context: &Context) -> Result<Option<Output>> {
-    let (stop, started) = (context.cancel.child(), Instant::now());
-    let output = std::thread::scope(|scope| {
-        let timer = scope.spawn(|| {
-            while !stop.is_cancelled() && started.elapsed() < timeout {
-                std::thread::park_timeout(POLL);
-            }
-            stop.cancel();
-        });
-        let output = Runner::host(&stop).run(tool);
-        let timed_out = stop.is_cancelled();
-        stop.cancel();
-        timer.thread().unpark();
-        if timed_out && output.is_err() { Ok(None) } else { output.map(Some) }
-    });
-    context.cancel.check()?;
-    output
 }

@@ -52,7 +52,8 @@ pub(super) fn for_emulator(command: &mut Command) {
     }
     let shapes: Vec<_> = command.arguments.drain(first..).skip(1).step_by(2).map(|size| shape(&size)).collect();
     let group = GROUPS.iter().find(|(testers, _)| testers.is_match(command.tester.as_bytes()));
-    let sizes = group.expect("the last group takes every tester").1.iter().filter(|size| shapes.contains(&shape(size)));
+    let sizes =
+        group.expect("the last group matches every tester").1.iter().filter(|size| shapes.contains(&shape(size)));
     command.arguments.extend(words![..sizes.flat_map(|size| ["-n", size])]);
 }
 

@@ -14,6 +14,7 @@ use fs_err::os::unix::fs::symlink;
 use super::Manifest;
 use crate::support::cancel::POLL;
 use crate::support::files;
+use crate::support::option_names::PREFIX;
 use crate::{Cancel, Error, ErrorKind, Result};
 use occupants::Occupants;
 
@@ -31,7 +32,7 @@ pub(crate) struct Staging {
 impl Staging {
     /// Waits for other installs into `prefix`, and clears up after one that was killed.
     pub fn begin(prefix: &Path, cancel: &Cancel) -> Result<Self> {
-        let hint = "give --prefix a folder that you can write to";
+        let hint = &format!("give {PREFIX} a folder that you can write to");
         let prefix = std::path::absolute(prefix).map_err(|_| Error::usage("the prefix is empty").with_hint(hint))?;
         let nearest = || prefix.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(&prefix);
         let (existing, _lock) = loop {
@@ -154,7 +155,7 @@ impl Staging {
             Ok(_) => return Ok(()),
         };
         Err(Error::new(ErrorKind::Conflict, format!("{} {problem}", present.display()))
-            .with_hint("move it away, or choose another --prefix; nothing was installed"))
+            .with_hint(format!("move it away, or choose another {PREFIX}; nothing was installed")))
     }
 
     fn is_inside(&self, path: &Path) -> bool {

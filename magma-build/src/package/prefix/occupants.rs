@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::package::pkg_config;
+use crate::support::option_names::{FORCE, PREFIX};
 use crate::support::{digest, tarball};
 use crate::{Error, ErrorKind, Manifest, Result};
 
@@ -116,7 +117,7 @@ impl Changes {
         let message =
             format!("nothing was installed, because of these files in {}:\n  {}", prefix.display(), lines.join("\n  "));
         Err(Error::new(ErrorKind::Conflict, message)
-            .with_hint("move them away, choose another --prefix, or pass --force to overwrite or delete them"))
+            .with_hint(format!("move them away, choose another {PREFIX}, or pass {FORCE} to overwrite or delete them")))
     }
 }
 

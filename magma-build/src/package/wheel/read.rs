@@ -86,9 +86,10 @@ pub(in crate::package) fn extract(wheel: &Path, manifest: &Manifest, into: &Path
     };
     let listed = record.lines().map(str::to_owned).collect();
     match lines.symmetric_difference(&listed).next() {
-        Some(line) => {
-            Err(damaged(wheel, format!("{} is not as RECORD has it", line.split(',').next().unwrap_or(line))))
-        }
+        Some(line) => Err(damaged(
+            wheel,
+            format!("{} does not match its entry in RECORD", line.split(',').next().unwrap_or(line)),
+        )),
         None => Ok(()),
     }
 }

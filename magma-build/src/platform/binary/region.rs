@@ -22,7 +22,7 @@ impl<'a> Region<'a> {
     pub fn part(self, offset: u64, len: u64) -> io::Result<Self> {
         match offset.checked_add(len) {
             Some(end) if end <= self.len => Ok(Self { file: self.file, start: self.start + offset, len }),
-            _ => Err(malformed("a part reaches beyond what holds it")),
+            _ => Err(malformed("an offset points past the end of its section")),
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use crate::support::git::{Git, Place};
 use crate::support::http;
-use crate::support::runner::{Runner, Tool};
-use crate::{Error, ErrorKind, Result};
+use crate::support::runner::Runner;
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub(super) struct Checkout {
@@ -42,29 +43,16 @@ impl Checkout {
     /// Makes a checkout of one commit and its submodules in `into`, and gives that commit.
     pub fn fetch(&self, into: &Path, host: &Runner) -> Result<String> {
         fs_err::create_dir_all(into)?;
-        let (shown, revision) = (self.public_url(), self.revision.as_str());
         // git runs in the new folder, where a relative path would name nothing.
         let url = fs_err::canonicalize(&self.url).map_or(self.url.clone(), |path| path.display().to_string());
-        let git = |args: &[&str]| {
-            // A reflog would name the user who made the image.
-            let tool = Tool::new("git").args(["-c", "core.autocrlf=false", "-c", "core.logAllRefUpdates=false"]);
-            let output = host.run(&tool.args(args).env("GIT_TERMINAL_PROMPT", "0").within(into))?;
-            if output.status.success() {
-                return Ok(output.stdout.trim().to_owned());
-            }
-            let cause = output.complaint().replace(&url, &shown);
-            Err(Error::new(ErrorKind::Source, format!("cannot check out {revision} of {shown}: {cause}"))
-                .with_hint("check the URL, and that it has this branch, tag or commit"))
-        };
-        git(&["init", "--quiet", "--template="])?;
-        git(&["remote", "add", "origin", &http::public_url(&url)])?;
-        // Not every server hands out a single commit, and none knows one by its first digits.
-        let commit = git(&["fetch", "--quiet", "--depth=1", &url, revision]).map(|_| "FETCH_HEAD").or_else(|_| {
-            git(&["fetch", "--quiet", "--tags", &url, "+refs/heads/*:refs/remotes/origin/*"]).map(|_| revision)
-        })?;
-        let commit = git(&["rev-parse", "--verify", &format!("{commit}^{{commit}}")])?;
-        git(&["checkout", "--quiet", "--detach", &commit])?;
-        git(&["submodule", "--quiet", "update", "--init", "--recursive", "--depth=1"])?;
+        let what = format!("{} of {}", self.revision, self.public_url());
+        let git = Git { url: &url, place: Place::WorkTree(into.to_owned()), what, host: host.clone() };
+        git.run(&["init", "--quiet", "--template="])?;
+        git.run(&["remote", "add", "origin", &http::public_url(&url)])?;
+        let everything = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
+        let commit = git.commit(git.fetch(&self.revision, &everything)?)?;
+        git.run(&["checkout", "--quiet", "--detach", &commit])?;
+        git.run(&["submodule", "--quiet", "update", "--init", "--recursive", "--depth=1"])?;
         fs_err::remove_file(into.join(".git/FETCH_HEAD"))?;
         Ok(commit)
     }

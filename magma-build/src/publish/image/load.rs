@@ -1,6 +1,7 @@
 //! The check that a package's libraries load in an image, by the image's own loader.
 
 use crate::publish::glibc;
+use crate::support::option_names::{ADD, BASE, CONTAINER};
 use crate::support::runner::{Runner, Tool};
 use crate::support::text;
 use crate::{Error, Manifest, Result};
@@ -17,11 +18,12 @@ pub(super) fn check_base(manifest: &Manifest, architecture: &str, base: &Runner)
     };
     if manifest.platform != platform {
         let message = format!("{} is for {}, and the base is for {platform}", manifest.name, manifest.platform);
-        return Err(Error::usage(message).with_hint("give a package and a --base of the same platform"));
+        return Err(Error::usage(message).with_hint(format!("give a package and a {BASE} of the same platform")));
     }
     let Some((needed, found)) = glibc::shortfall(manifest, base)? else { return Ok(()) };
-    Err(Error::audit(format!("{} needs glibc {needed}, and the base has {found}", manifest.name))
-        .with_hint("choose a newer --base, or build the package with --container in this one; nothing was tagged"))
+    Err(Error::audit(format!("{} needs glibc {needed}, and the base has {found}", manifest.name)).with_hint(format!(
+        "choose a newer {BASE}, or build the package with {CONTAINER} in this one; nothing was tagged"
+    )))
 }
 
 /// An archive cannot be loaded; what a program linked with it would load can.
@@ -44,6 +46,6 @@ pub(super) fn check(manifest: &Manifest, home: &str, image: &Runner) -> Result<(
         return Ok(());
     }
     Err(Error::audit(format!("{} does not load in the image:\n  {}", manifest.name, problems.join("\n  "))).with_hint(
-        "choose a --base that has these libraries, or bring them with --add TARBALL:DIR; nothing was tagged",
+        format!("choose a {BASE} that has these libraries, or bring them with {ADD} TARBALL:DIR; nothing was tagged"),
     ))
 }

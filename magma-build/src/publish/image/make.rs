@@ -61,8 +61,8 @@ impl ImageMaker<'_> {
         };
         build(folder, &unchecked)?;
 
-        let date = host.require(&Tool::new("date").args(["-u", "+%Y%m%d"]), "reading the date")?;
-        let tags = image.filled_tags(date.trim(), commit.as_ref().map_or("", |commit| &commit[..SHORT_COMMIT]));
+        let date = jiff::Timestamp::now().strftime("%Y%m%d").to_string();
+        let tags = image.filled_tags(&date, commit.as_ref().map_or("", |commit| &commit[..SHORT_COMMIT]));
         let check_and_tag = || {
             let inside = self.inside(&unchecked, true)?;
             for (package, home) in image.packages.iter().zip(&homes) {
@@ -126,20 +126,18 @@ impl ImageMaker<'_> {
             self.events.status(format!("auditing {}", manifest.name));
             package.unpack(folder.join(&name))?;
             file.copy(&name, home);
-            let recipe = fs_err::read(folder.join(&name).join("info/recipe/recipe.json"))?;
-            let recipe: serde_json::Value = serde_json::from_slice(&recipe).unwrap_or_default();
-            let of_recipe = |key: &str| recipe[key].as_str().unwrap_or_default().to_owned();
+            let recipe = crate::Recipe::read(&folder.join(&name))?;
             for (key, value) in [
                 ("package", manifest.name.clone()),
                 ("sha256", package.sha256()?),
                 ("inputs", manifest.inputs.clone()),
                 ("archs", crate::support::text::join(&manifest.archs, ",")),
-                ("source", of_recipe("source")),
-                ("source-checksum", of_recipe("source_checksum")),
+                ("source", recipe.source().to_owned()),
+                ("source-checksum", recipe.source_checksum().to_owned()),
             ] {
                 file.label(&format!("magma-build.{name}.{key}"), &value);
             }
-            sources.push(of_recipe("source"));
+            sources.push(recipe.source().to_owned());
         }
         let source = sources.iter().find(|source| source.contains("://"));
         let names = image.packages.iter().map(|package| &package.manifest().name);

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::spec::Version;
+use crate::support::option_names::{ADD, GIT};
 use crate::toolchain::vendor;
 use crate::{Error, Manifest, Package, Result};
 use checkout::Checkout;
@@ -114,7 +115,9 @@ impl Image {
             return Err(Error::usage("an image needs a package and a tag").with_hint("give at least one of each"));
         }
         if self.checkout.is_none() && self.tags.iter().any(|tag| tag.contains("{commit}")) {
-            return Err(Error::usage("a tag has {commit}, and there is no checkout").with_hint("name one with --git"));
+            return Err(
+                Error::usage("a tag has {commit}, and there is no checkout").with_hint(format!("name one with {GIT}"))
+            );
         }
         self.python.check()?;
         self.checkout.iter().try_for_each(Checkout::check)?;
@@ -127,7 +130,7 @@ impl Image {
             containerfile::check_folder(folder)?;
             if !tarball.is_file() {
                 return Err(Error::usage(format!("there is no file {}", tarball.display()))
-                    .with_hint("give --add a tarball's path, a colon and a folder of the image"));
+                    .with_hint(format!("give {ADD} a tarball's path, a colon and a folder of the image")));
             }
         }
         let mut homes = Vec::new();
@@ -164,10 +167,10 @@ fn home(manifest: &Manifest) -> Result<String> {
     let toolkit: Version = manifest.toolkit_version.parse()?;
     let home = vendor(manifest.backend).facts().pytorch_home.ok_or_else(|| {
         Error::usage(format!(
-            "{} is for the CPU emulator, and an image would give it to PyTorch as a GPU's MAGMA",
+            "{} is for the CPU emulator, and an image would make PyTorch use it as a GPU package",
             manifest.name
         ))
-        .with_hint("give a GPU package; --add puts any tarball in a folder of your choice")
+        .with_hint(format!("give a GPU package; {ADD} puts any tarball in a folder of your choice"))
     })?;
     Ok(home.replace("{toolkit}", &toolkit.to_string()))
 }

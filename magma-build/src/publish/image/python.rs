@@ -1,6 +1,7 @@
 //! Python packages in an image, in a virtual environment of their own.
 
 use super::containerfile::Containerfile;
+use crate::support::option_names::{BASE, PIP};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::support::{http, text};
@@ -37,7 +38,9 @@ impl Python {
             return refuse(message, "use an index that needs none, such as a mirror on this network");
         }
         match (self.installs(), self.index.is_some() || self.prereleases) {
-            (false, true) => refuse("there is no Python package to take from the index".into(), "name one with --pip"),
+            (false, true) => {
+                refuse("there is no Python package to take from the index".into(), &format!("name one with {PIP}"))
+            }
             _ => Ok(()),
         }
     }
@@ -46,7 +49,7 @@ impl Python {
     pub fn check_base(&self, base: &Runner) -> Result<()> {
         if self.installs() && base.answer(&Tool::new("python3").args(["-c", "import ensurepip, venv"]))?.is_none() {
             return Err(Error::toolchain(format!("there is no python3 with venv {}", base.place()))
-                .with_hint("choose a --base that has it; Debian's package is python3-venv"));
+                .with_hint(format!("choose a {BASE} that has it; Debian's package is python3-venv")));
         }
         Ok(())
     }
@@ -81,7 +84,7 @@ impl Python {
             if !output.status.success() {
                 let cause = output.stderr.lines().next_back().map_or_else(|| output.status.to_string(), str::to_owned);
                 return Err(Error::audit(format!("{module} cannot be imported in the image: {cause}")).with_hint(
-                    "name its package with --pip, or choose a --base with what it loads; nothing was tagged",
+                    format!("name its package with {PIP}, or choose a {BASE} with what it loads; nothing was tagged"),
                 ));
             }
         }

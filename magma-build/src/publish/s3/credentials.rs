@@ -4,17 +4,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusty_s3::Credentials;
-use serde::Deserialize;
+use rusty_s3::credentials::Ec2SecurityCredentialsMetadataResponse;
 
-use crate::publish::transfer::{Request, Transfer};
 use crate::support::http;
+use crate::support::option_names::INSTANCE_ROLE;
+use crate::support::transfer::{Request, Transfer};
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const HOW_TO_GIVE: &str = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (for a profile, \
-    `aws configure export-credentials --format env` prints them), or pass --instance-role on EC2";
 const METADATA_SERVICE: &str = "http://169.254.169.254";
 /// EC2 offers a role's next keys five minutes before the last ones expire.
 const ROLE_KEYS_KEPT: Duration = Duration::from_secs(240);
+
+pub(super) fn how_to_give() -> String {
+    format!(
+        "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (for a profile, `aws configure export-credentials --format env` \
+         prints them), or pass {INSTANCE_ROLE} on EC2"
+    )
+}
 
 pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
@@ -35,7 +41,8 @@ impl Keys {
             (None, None, _) if !instance_role => Ok(Self::Anonymous),
             (None, None, _) => match variable("AWS_EC2_METADATA_DISABLED") {
                 Some(value) if value.eq_ignore_ascii_case("true") => {
-                    Err(Error::usage("AWS_EC2_METADATA_DISABLED forbids --instance-role").with_hint("drop one of them"))
+                    Err(Error::usage(format!("AWS_EC2_METADATA_DISABLED forbids {INSTANCE_ROLE}"))
+                        .with_hint("drop one of them"))
                 }
                 _ => Ok(Self::Role(Arc::default())),
             },
@@ -63,15 +70,8 @@ impl Keys {
     }
 }
 
-/// Speaks version 2 of the metadata service.
+/// Asks version 2 of the metadata service. rusty-s3 parses the answer, and leaves the requests to its caller.
 fn of_role(transfer: &Transfer) -> Result<Credentials> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct RoleKeys {
-        access_key_id: String,
-        secret_access_key: String,
-        token: String,
-    }
     let service = variable("AWS_EC2_METADATA_SERVICE_ENDPOINT").unwrap_or(METADATA_SERVICE.into());
     let name = format!("the instance's metadata at {}", http::public_url(&service));
     let failed = |cause: &str| {
@@ -91,6 +91,7 @@ fn of_role(transfer: &Transfer) -> Result<Credentials> {
     };
     let json = about(about("")?.lines().next().ok_or_else(|| failed("it names no role"))?)?;
     // The parser's own message could quote a key.
-    let keys: RoleKeys = serde_json::from_str(&json).map_err(|_| failed("it holds no credentials"))?;
-    Ok(Credentials::new_with_token(keys.access_key_id, keys.secret_access_key, keys.token))
+    let keys =
+        Ec2SecurityCredentialsMetadataResponse::deserialize(&json).map_err(|_| failed("it holds no credentials"))?;
+    Ok(keys.into_credentials())
 }

@@ -12,8 +12,9 @@ use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, S3Action, UrlStyle};
 
 use super::Remote;
-use super::transfer::{Reply, Request, Transfer};
 use crate::support::http;
+use crate::support::option_names::ACL;
+use crate::support::transfer::{Reply, Request, Transfer};
 use crate::{Error, ErrorKind, Result};
 use credentials::{Keys, variable};
 
@@ -56,7 +57,7 @@ impl Client {
         let keys = Keys::find(remote.instance_role)?;
         if remote.publish && keys.is_anonymous() {
             return Err(Error::usage(format!("publishing to {} needs credentials", remote.url("")))
-                .with_hint(credentials::HOW_TO_GIVE));
+                .with_hint(credentials::how_to_give()));
         }
         Ok(Self { remote: remote.clone(), transfer, bucket: bucket(&remote.bucket, variable)?, keys })
     }
@@ -205,11 +206,11 @@ impl Client {
         let hint = match (elsewhere, reply.code().unwrap_or_default()) {
             (Some(region), _) => format!("the bucket is in another region: set AWS_REGION={region}"),
             (_, "NoSuchBucket") => "check the bucket's name, and AWS_ENDPOINT_URL".into(),
-            (_, "AccessControlListNotSupported") => "this bucket takes no ACLs: leave --acl out".into(),
+            (_, "AccessControlListNotSupported") => format!("this bucket takes no ACLs: leave {ACL} out"),
             (_, "ExpiredToken") => "the credentials have expired: renew them, and run the command again".into(),
             _ if reply.status == 404 => "check the name, and that the package was published".into(),
             _ if reply.status == 403 && self.is_anonymous() => {
-                format!("it is missing or not public; for a private one, {}", credentials::HOW_TO_GIVE)
+                format!("it is missing or not public; for a private one, {}", credentials::how_to_give())
             }
             _ if reply.status == 501 => "the server must support conditional writes".into(),
             _ => "check the credentials, AWS_REGION and the clock, and that the keys may list the bucket \

@@ -7,9 +7,9 @@ use rusty_s3::actions::CreateMultipartUpload;
 use sha2::{Digest, Sha256};
 
 use super::{Client, Headers, put, sign};
-use crate::publish::transfer::Request;
 use crate::support::digest;
 use crate::support::resources::MIB;
+use crate::support::transfer::Request;
 use crate::{Error, ErrorKind, Result};
 
 /// One part is in memory at a time. S3's 10,000 parts of this size hold the largest package.

@@ -11,6 +11,7 @@ use super::lists::MAKEFILE;
 use super::memo::Memo;
 use super::{Generator, Named, Tables, hip, merge, precisions, released};
 use crate::support::cache::Cache;
+use crate::support::option_names::PATCH;
 use crate::support::{digest, files, text};
 use crate::{Cancel, Error, ErrorKind, Result};
 
@@ -118,8 +119,8 @@ impl Generator<'_> {
             };
             let message = format!("a template and its copy {cause}: {}", some_of(&report.conflicts));
             return Err(Error::new(ErrorKind::Source, message).with_hint(
-                "delete the copy from your source, and it is generated from the template; to keep a copy in another precision \
-                 as it is, delete its `@generated` line; to change a HIP copy alone, pass that change as a --patch",
+                format!("delete the copy from your source, and it is generated from the template; to keep a copy in another precision \
+                 as it is, delete its `@generated` line; to change a HIP copy alone, pass that change as a {PATCH}"),
             ));
         }
         let warning = (!report.kept.is_empty()).then(|| {

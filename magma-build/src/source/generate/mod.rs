@@ -21,6 +21,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 pub(super) use follow::Changes;
+#[cfg(feature = "maintenance")]
 pub use released::released_copies;
 
 use crate::Result;
@@ -133,6 +134,7 @@ impl<'a> Generator<'a> {
 
 /// Makes the copies that the tree at `root` lacks, for the tests and the benchmark. Returns how many of them
 /// were not in the cache.
+#[cfg(feature = "maintenance")]
 pub fn generate_copies(root: &Path, cache: &crate::Cache) -> Result<usize> {
     let version = super::unpack::version(root).ok_or_else(|| super::unpack::not_magma(root.display()))?;
     Generator::new(root, version, true).complete(cache, &crate::Cancel::new()).map(|done| done.made)

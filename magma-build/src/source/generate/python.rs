@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
             match (&mut sum, self.term(depth)?) {
                 (Value::List(items), Value::List(more)) => items.extend(more),
                 (Value::Text(text), Value::Text(more)) => *text += &more,
-                _ => return Err(self.problem("`+` joins things of two kinds".into())),
+                _ => return Err(self.problem("`+` joins values of different types".into())),
             }
             if !self.take("+") {
                 return Ok(sum);

@@ -1,12 +1,10 @@
 //! The copies as MAGMA's default release has them, which show whether somebody edited a template or its copy.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::LazyLock;
 
-use super::{hip, lists, precisions};
-use crate::Result;
-use crate::support::{digest, files};
+use super::precisions;
+use crate::support::digest;
 
 /// The release that `data/copies.txt` describes.
 pub(super) const VERSION: &str = "2.9.0";
@@ -25,9 +23,12 @@ pub(super) fn has(path: &str, text: &[u8]) -> bool {
 }
 
 /// The text of `data/copies.txt` for an unpacked release whose files all have Unix line ends.
-pub fn released_copies(root: &Path) -> Result<String> {
+#[cfg(feature = "maintenance")]
+pub fn released_copies(root: &std::path::Path) -> crate::Result<String> {
+    use super::{hip, lists};
+
     let mut digests = Vec::new();
-    for path in files::list(root)? {
+    for path in crate::support::files::list(root)? {
         let (name, text) = (path.to_string_lossy(), fs_err::read(root.join(&path))?);
         if precisions::is_stamped(&text) || hip::is_for_hip(&name) || lists::LISTS.iter().any(|(list, _)| *list == name)
         {

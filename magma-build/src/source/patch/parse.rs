@@ -200,7 +200,7 @@ impl<'a> Reader<'a> {
             Some((number(1)?, number(2)?, number(3)?))
         });
         let Some((start, old_count, new_count)): Option<(usize, usize, usize)> = numbers else {
-            return self.refuse("this is no hunk header, such as `@@ -12,7 +12,8 @@`");
+            return self.refuse("this is not a hunk header, such as `@@ -12,7 +12,8 @@`");
         };
         let position = if old_count == 0 { start } else { start.saturating_sub(1) };
         let (mut hunk, mut has_changed) = (Hunk { line: self.line, position, ..Hunk::default() }, false);

@@ -1,6 +1,7 @@
 //! The compiler flags that would spoil a library, or that nvcc would not take as plain text.
 
 use crate::spec::{Backend, Recipe};
+use crate::support::option_names::{DEVICE_FLAG, ILP64};
 use crate::{Error, Result};
 
 /// MAGMA launches kernels with up to this many threads in a block.
@@ -35,7 +36,9 @@ fn check_integer_width(flags: &[String]) -> Result<()> {
         let is_removed = parts[..position].last().is_some_and(|option| ["-U", "--undefine-macro"].contains(option));
         if ["MAGMA_ILP64", "MKL_ILP64"].contains(&name) && !is_removed {
             return Err(Error::usage(format!("a flag defines {name}, which changes the width of MAGMA's integers"))
-                .with_hint("pass --ilp64 instead, which sets the width for every file and records it in the headers"));
+                .with_hint(format!(
+                    "pass {ILP64} instead, which sets the width for every file and records it in the headers"
+                )));
         }
     }
     Ok(())
@@ -92,9 +95,9 @@ fn check_nvcc_takes_as_text(flags: &[String]) -> Result<()> {
             return Err(Error::usage(format!(
                 "the flag {flag:?} cannot be used with nvcc, which would hand its {found} to a shell"
             ))
-            .with_hint(
-                "define the macro in a header and pass --device-flag=--pre-include=/path/to/it, or rename the path",
-            ));
+            .with_hint(format!(
+                "define the macro in a header and pass {DEVICE_FLAG}=--pre-include=/path/to/it, or rename the path"
+            )));
         }
     }
     Ok(())

@@ -9,8 +9,6 @@ use crate::Result;
 use crate::support::files;
 use crate::support::text::pattern;
 
-/// Where the cache goes in a folder that holds other files.
-pub(super) const SUBFOLDER: &str = "magma-build-cache";
 pub(super) const SCRATCH_PREFIX: &str = "scratch-";
 pub(super) const SCRATCH_LOCK: &str = ".in-use";
 
@@ -36,75 +34,67 @@ pub(crate) enum Area {
     Work,
 }
 
-/// A folder of this release or of an earlier one.
+/// An area's folder.
 struct Folder {
     area: Area,
     path: &'static str,
-    /// How far below it the entries lie.
+    /// How far below the folder its entries lie.
     depth: usize,
     /// Matches an entry's path within the folder.
     entry: Regex,
 }
 
-/// Each area's current folder comes first. Downloads are named by their checksums, so they need no
-/// version. `steps/` has its version inside, since users' scripts copy that folder by name.
+/// A folder's version changes with the format of its entries, so that programs of different releases can share a cache.
+/// Downloads are named by their checksums and need no version. `steps/` has its version inside, because users' scripts
+/// copy that folder by name.
 static FOLDERS: LazyLock<Vec<Folder>> = LazyLock::new(|| {
-    let (step, tree, log) = ("[0-9a-f]{2}/[0-9a-f]{64}", "tree-[0-9a-f]{32}", r".+-[0-9a-f]{8,12}\.log");
     let folders = [
         (Area::Sources, "sources", 1, r"[0-9a-f]{64}|git-[0-9a-f]{40}(\.sha256)?"),
         (Area::Toolchains, "toolchains", 1, r"\.?[a-z0-9.-]+-[0-9a-f]{8}(\.lock|\.partial)?"),
         (Area::Locks, "locks", 1, "work|sources|(git|tree|package)-[0-9a-f]+(-making)?"),
-        (Area::Steps, "steps/v2", 2, step),
-        (Area::Steps, "steps", 2, step),
-        (Area::Trees, "trees-v2", 1, tree),
-        (Area::Trees, "trees", 1, tree),
+        (Area::Steps, "steps/v2", 2, "[0-9a-f]{2}/[0-9a-f]{64}"),
+        (Area::Trees, "trees-v2", 1, "tree-[0-9a-f]{32}"),
         (Area::Notes, "notes-v2", 1, "[a-z]+-[0-9a-z]+"),
-        (Area::Notes, "notes", 1, "(probe|package|speed)-[0-9a-z]+"),
-        (Area::Logs, "logs-v2", 1, log),
-        // An old log's name is too like a user's own, so it counts as a note, which is never deleted.
-        (Area::Notes, "logs", 1, log),
+        (Area::Logs, "logs-v2", 1, r".+-[0-9a-f]{8,12}\.log"),
         (Area::Work, "work-v2", 1, "scratch-[0-9A-Za-z]{6}"),
-        (Area::Work, "work", 1, "b[0-9A-Za-z]{6}"),
     ];
     let folder =
         |(area, path, depth, entry)| Folder { area, path, depth, entry: pattern(&format!("(?-u)^({entry})$")) };
     folders.into_iter().map(folder).collect()
 });
 
-impl Folder {
-    fn contents(&self, root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-        let walk = walkdir::WalkDir::new(root.join(self.path)).min_depth(self.depth).max_depth(self.depth);
-        walk.into_iter().flatten().map(walkdir::DirEntry::into_path)
-    }
+fn at_depth(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = walkdir::WalkDir::new(folder).min_depth(depth).max_depth(depth);
+    walk.into_iter().flatten().map(walkdir::DirEntry::into_path)
+}
 
+impl Folder {
+    /// Whether `entry` has a name that the cache gives to what it puts in this folder.
     fn made(&self, root: &Path, entry: &Path) -> bool {
         let within = entry.strip_prefix(root.join(self.path)).unwrap_or(entry);
-        // A user's `work/backups` has the shape of an old scratch folder's name, and lacks its lock.
-        let lacks_lock = self.path == "work" && !entry.join(SCRATCH_LOCK).exists();
-        files::is_partial(entry) || self.entry.is_match(within.as_os_str().as_encoded_bytes()) && !lacks_lock
+        files::is_partial(entry) || self.entry.is_match(within.as_os_str().as_encoded_bytes())
     }
 
     fn has_only_entries(&self, root: &Path) -> bool {
-        let is_nested = |entry: &Path| entry.starts_with(root.join(Area::Steps.folder())) && self.path == "steps";
-        let is_old_partial = |entry: &Path| entry.to_string_lossy().contains("/.partial-");
-        let loose = std::fs::read_dir(root.join(self.path)).into_iter().flatten().flatten();
-        loose.filter(|_| self.depth > 1).all(|entry| entry.path().is_dir())
-            && self.contents(root).all(|entry| self.made(root, &entry) || is_nested(&entry) || is_old_partial(&entry))
+        let folder = root.join(self.path);
+        (self.depth == 1 || at_depth(&folder, 1).all(|entry| entry.is_dir()))
+            && at_depth(&folder, self.depth).all(|entry| self.made(root, &entry))
     }
 }
 
 impl Area {
-    fn folders(self) -> impl Iterator<Item = &'static Folder> {
-        FOLDERS.iter().filter(move |folder| folder.area == self)
+    fn layout(self) -> &'static Folder {
+        FOLDERS.iter().find(|folder| folder.area == self).expect("every area has a folder")
     }
 
     pub(super) fn folder(self) -> &'static str {
-        self.folders().next().expect("every area has a folder").path
+        self.layout().path
     }
 
-    /// What this release and earlier ones made in the area.
+    /// What the cache has put in the area.
     pub(super) fn entries(self, root: &Path) -> Vec<PathBuf> {
-        self.folders().flat_map(|folder| folder.contents(root).filter(|entry| folder.made(root, entry))).collect()
+        let folder = self.layout();
+        at_depth(&root.join(folder.path), folder.depth).filter(|entry| folder.made(root, entry)).collect()
     }
 }
 
@@ -112,13 +102,14 @@ fn is_marked(root: &Path) -> bool {
     std::fs::read(root.join(TAG_FILE)).is_ok_and(|tag| tag == TAG.as_bytes())
 }
 
-/// Whether `root` is marked, or holds nothing but what some release made: an earlier one left no mark.
+/// Whether `root` is marked as a cache, or holds nothing but a cache's entries. A CI job that restores only `steps/` has
+/// no mark.
 pub(super) fn is_cache(root: &Path) -> bool {
-    let is_ours = |entry: std::fs::DirEntry| {
-        files::is_partial(&entry.path()) || FOLDERS.iter().any(|folder| entry.file_name() == folder.path)
+    let is_ours = |entry: PathBuf| {
+        files::is_partial(&entry) || FOLDERS.iter().any(|folder| root.join(folder.path).starts_with(&entry))
     };
     let holds_nothing_else = || {
-        std::fs::read_dir(root).into_iter().flatten().flatten().all(is_ours)
+        at_depth(root, 1).chain(at_depth(&root.join("steps"), 1)).all(is_ours)
             && FOLDERS.iter().all(|folder| folder.has_only_entries(root))
     };
     // Another process may mark it meanwhile.
@@ -127,11 +118,4 @@ pub(super) fn is_cache(root: &Path) -> bool {
 
 pub(super) fn mark(root: &Path) -> Result<()> {
     if is_marked(root) { Ok(()) } else { files::write_atomically(&root.join(TAG_FILE), TAG) }
-}
-
-/// The download folders that an earlier release left in `root`.
-pub(super) fn downloads_in(root: &Path) -> Vec<(Area, PathBuf)> {
-    let folders = [Area::Sources, Area::Toolchains].into_iter().flat_map(Area::folders);
-    let used = folders.filter(|folder| folder.contents(root).next().is_some() && folder.has_only_entries(root));
-    used.map(|folder| (folder.area, root.join(folder.path))).collect()
 }

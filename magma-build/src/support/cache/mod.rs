@@ -24,16 +24,13 @@ const UNUSABLE_IN_PATH: &str = "$\"`\\;:\n";
 #[derive(Debug, Clone)]
 pub struct Cache {
     root: PathBuf,
-    /// Download folders of an earlier release that lie beside `root`, among the user's own files.
-    inherited: Vec<(Area, PathBuf)>,
 }
 
 impl Cache {
     /// The cache in `MAGMA_BUILD_CACHE`, or else `magma-build` in the user's cache directory.
     pub fn from_env() -> Result<Self> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        match variable("MAGMA_BUILD_CACHE").or_else(|| Some(user_cache()?.join("magma-build"))) {
+        let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        match magma_info::toolkit::cache_folder(variable) {
             Some(root) => Self::at(root),
             None => Err(Error::usage("there is no home folder for the cache").with_hint("set MAGMA_BUILD_CACHE")),
         }
@@ -54,14 +51,14 @@ impl Cache {
             .with_hint("set MAGMA_BUILD_CACHE to a folder without it"));
         }
         if layout::is_cache(&root) {
-            return Ok(Self { root, inherited: Vec::new() });
+            return Ok(Self { root });
         }
-        let own = root.join(layout::SUBFOLDER);
+        let own = root.join(magma_info::toolkit::CACHE_SUBFOLDER);
         if !layout::is_cache(&own) {
             return Err(Error::usage(format!("{} holds files that magma-build did not make", own.display()))
                 .with_hint("set MAGMA_BUILD_CACHE to a new or empty folder"));
         }
-        Ok(Self { root: own, inherited: layout::downloads_in(&root) })
+        Ok(Self { root: own })
     }
 
     /// Where the cache is.
@@ -70,8 +67,7 @@ impl Cache {
     }
 
     pub(crate) fn area(&self, area: Area) -> PathBuf {
-        let inherited = self.inherited.iter().find(|(known, _)| *known == area);
-        inherited.map_or_else(|| self.root.join(area.folder()), |(_, folder)| folder.clone())
+        self.root.join(area.folder())
     }
 
     pub(crate) fn note(&self, name: &str) -> Option<String> {

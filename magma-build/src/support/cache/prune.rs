@@ -131,11 +131,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::at(folder.path()).unwrap();
         let (tree, step) = (format!("tree-{:032}", 0), |digit: u8| format!("steps/v2/00/{digit:064}"));
-        let (busy, of_earlier_release) = (format!("trees-v2/{tree}"), format!("steps/00/{:064}", 1));
-        for name in [&format!("{busy}/file"), &of_earlier_release, &step(2), &format!("sources/{:064}", 0)] {
+        let (busy, oldest) = (format!("trees-v2/{tree}"), step(1));
+        for name in [&format!("{busy}/file"), &oldest, &step(2), &format!("sources/{:064}", 0)] {
             files::write(&folder.path().join(name), [0; 100]).unwrap();
         }
-        for name in [busy, of_earlier_release] {
+        for name in [busy, oldest] {
             std::fs::File::open(folder.path().join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
         }
         let _reading = cache.lock(&tree).unwrap().shared(&crate::Cancel::new()).unwrap();

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::process;
 use super::tool::{Output, Tool};
 use crate::support::cache::{Area, Cache};
+use crate::support::option_names::{CONTAINER, OFFLINE};
 use crate::{Cancel, Error, Result};
 
 // Under /tmp, since a read-only root has no other place for a mount point.
@@ -175,7 +176,7 @@ fn qualified(image: &str) -> String {
 fn check_root(root: &str, cancel: &Cancel) -> Result<Engine> {
     if Path::new(root).join("usr/bin/env").symlink_metadata().is_err() {
         return Err(Error::usage(format!("{root} is not a root directory: it has no usr/bin/env"))
-            .with_hint("give --container a folder that holds a whole Linux system, or an image's name"));
+            .with_hint(format!("give {CONTAINER} a folder that holds a whole Linux system, or an image's name")));
     }
     if on_host(Tool::new("bwrap").arg("--version"), cancel)?.is_none() {
         return Err(Error::toolchain(format!("running in {root} needs bubblewrap"))
@@ -200,7 +201,7 @@ fn engine_with(image: &str, offline: bool, cancel: &Cancel) -> Result<(Engine, S
     let mut cause = "neither podman nor docker is installed".to_owned();
     for engine in engines {
         if offline {
-            cause = "it is not on this machine, and --offline forbids pulling it".into();
+            cause = format!("it is not on this machine, and {OFFLINE} forbids pulling it");
         } else if let Some(output) = on_host(Tool::new(engine.program()).args(["pull", &qualified(image)]), cancel)? {
             if let Some(found) = find(engine)? {
                 return Ok(found);

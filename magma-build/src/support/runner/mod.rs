@@ -7,6 +7,7 @@ mod tool;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use container::Container;
 pub(crate) use container::FileSystem;
@@ -14,6 +15,7 @@ pub(crate) use jobs::JobPool;
 pub(crate) use tool::{Output, Tool, first_error, quotes_source};
 
 use crate::support::cache::Cache;
+use crate::support::cancel::POLL;
 use crate::{Cancel, Error, Result};
 
 #[derive(Clone)]
@@ -64,6 +66,37 @@ impl Runner {
     /// Runs a tool to its end. Only a failure to start it is an error.
     pub fn run(&self, tool: &Tool) -> Result<Output> {
         self.stream(tool, |_| Ok(()))
+    }
+
+    /// Like [`run`](Self::run), but stops the tool and gives `None` once `timeout` has passed. The time starts again
+    /// whenever the number that `progress` returns changes.
+    pub fn run_within(
+        &self,
+        tool: &Tool,
+        timeout: Duration,
+        progress: impl Fn() -> u64 + Sync,
+    ) -> Result<Option<Output>> {
+        let stop = self.cancel.child();
+        let output = std::thread::scope(|scope| {
+            let timer = scope.spawn(|| {
+                let (mut seen, mut since) = (progress(), Instant::now());
+                while !stop.is_cancelled() && since.elapsed() < timeout {
+                    std::thread::park_timeout(POLL);
+                    let now = progress();
+                    if now != seen {
+                        (seen, since) = (now, Instant::now());
+                    }
+                }
+                stop.cancel();
+            });
+            let output = Self { cancel: stop.clone(), ..self.clone() }.run(tool);
+            let timed_out = stop.is_cancelled();
+            stop.cancel();
+            timer.thread().unpark();
+            if timed_out && output.is_err() { Ok(None) } else { output.map(Some) }
+        });
+        self.cancel.check()?;
+        output
     }
 
     /// The standard output of a tool that succeeds, and nothing for one that is missing or fails.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use magma_info::toolkit::CUDA;
+
 use super::vendor::{Facts, Installation, PROBE_KERNEL, ToolQuery, Vendor, roots_holding};
 use crate::spec::{Arch, Target, Version};
 use crate::support::runner::{Runner, Tool};
@@ -19,7 +21,7 @@ macro_rules! lean_headers {
 const STUB_HEADERS: [&str; 2] = ["crt/host_runtime.h", "fatbinary_section.h"];
 
 pub(super) const FACTS: Facts = Facts {
-    compilers: &["nvcc"],
+    toolkit: &CUDA,
     host_flag: Some("-Xcompiler"),
     source_list: "CMake.src.cuda",
     kernel_extension: ".cu",
@@ -27,13 +29,11 @@ pub(super) const FACTS: Facts = Facts {
     sparse_folder: "sparse",
     config_macro: "MAGMA_HAVE_CUDA",
     header_macros: &[],
-    runtime: "cudart",
-    libraries: &["cudart", "cublas", "cusparse"],
-    usual_root: "/usr/local/cuda",
+    libraries: CUDA.libraries,
     usual_lib: "lib64",
     pytorch_home: Some("/usr/local/cuda-{toolkit}/magma"),
-    how_to_get: "install that CUDA and pass its folder to --toolkit, or run in an image that has it with \
-                --container; these are downloaded when asked for: @VERSIONS@",
+    how_to_get: "install that CUDA and pass its folder to @TOOLKIT@, or run in an image that has it with \
+                @CONTAINER@; these are downloaded when asked for: @VERSIONS@",
 };
 
 impl Vendor for Cuda {

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use magma_info::toolkit::ROCM;
+
 use super::vendor::{Facts, Installation, PROBE_KERNEL, ToolQuery, Vendor, roots_holding};
 use crate::spec::data::GPUS;
 use crate::spec::{Arch, Target, Version};
+use crate::support::option_names::{CONTAINER, TOOLKIT};
 use crate::support::runner::{Runner, Tool};
 use crate::support::shell::words;
 use crate::support::text;
@@ -22,7 +25,7 @@ pub(crate) fn arch_flags(arch: &Arch) -> Vec<String> {
 pub(super) struct Hip;
 
 pub(super) const FACTS: Facts = Facts {
-    compilers: &["hipcc", "amdclang++"],
+    toolkit: &ROCM,
     host_flag: Some("-Xarch_host"),
     source_list: "CMake.src.hip",
     kernel_extension: ".hip.cpp",
@@ -30,13 +33,11 @@ pub(super) const FACTS: Facts = Facts {
     sparse_folder: "sparse_hip",
     config_macro: "MAGMA_HAVE_HIP",
     header_macros: &["__HIP_PLATFORM_AMD__"],
-    runtime: "amdhip64",
-    libraries: &["amdhip64", "hipblas", "hipsparse"],
-    usual_root: "/opt/rocm",
+    libraries: ROCM.libraries,
     usual_lib: "lib",
     pytorch_home: Some("/opt/rocm/magma"),
     how_to_get: "install ROCm with hipBLAS and hipSPARSE (on Debian 13 or later: apt install hipcc libhipblas-dev \
-                libhipsparse-dev) and pass its folder to --toolkit, or run in an image that has it with --container",
+                libhipsparse-dev) and pass its folder to @TOOLKIT@, or run in an image that has it with @CONTAINER@",
 };
 
 impl Vendor for Hip {
@@ -47,7 +48,7 @@ impl Vendor for Hip {
     fn likely_roots(&self, runner: &Runner) -> Result<Vec<PathBuf>> {
         let from_pip = runner.answer(&Tool::new("rocm-sdk").args(["path", "--root"]))?;
         let mut roots: Vec<_> = from_pip.iter().map(|root| PathBuf::from(root.trim())).collect();
-        for compiler in self.facts().compilers {
+        for compiler in ROCM.compilers {
             roots.extend(roots_holding(compiler, "/opt/rocm $(ls -dr /opt/rocm-* 2>/dev/null) /usr", runner)?);
         }
         Ok(roots
@@ -95,7 +96,7 @@ impl Vendor for Hip {
         let mut processors = target.archs().iter().filter_map(|arch| Some(arch.amd()?.processor.as_str()));
         let Some(unknown) = processors.find(|name| !known.is_empty() && !known.contains(name)) else { return Ok(()) };
         let hint = match GPUS.hip.processors().any(|name| name == unknown) {
-            true => "another ROCm release has it: choose that with --toolkit or --container".into(),
+            true => format!("another ROCm release has it: choose that with {TOOLKIT} or {CONTAINER}"),
             false => text::did_you_mean(unknown, known),
         };
         Err(Error::usage(format!("ROCm {} cannot compile for {unknown}", toolkit.version.series())).with_hint(hint))

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use magma_info::toolkit::{CUDA, ROCM, Toolkit};
+
 use super::prefix::Installation;
 use super::{Result, variable};
 
@@ -30,16 +32,12 @@ impl Backend {
     }
 
     pub fn is_emulated(self) -> bool {
-        self.libraries().is_empty()
+        matches!(self, Self::Cpu | Self::CpuHip)
     }
 
-    /// The toolkit's libraries that MAGMA calls, the runtime last.
-    pub fn libraries(self) -> &'static [&'static str] {
-        match self {
-            Self::Cuda => &["cublas", "cusparse", "cudart"],
-            Self::Hip => &["hipblas", "hipsparse", "amdhip64"],
-            Self::Cpu | Self::CpuHip => &[],
-        }
+    /// The toolkit whose headers MAGMA was compiled with.
+    pub fn toolkit(self) -> &'static Toolkit {
+        if self.has_hip_interface() { &ROCM } else { &CUDA }
     }
 }
 

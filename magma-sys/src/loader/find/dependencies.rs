@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use magma_info::toolkit::{Runtime, shared_library};
+
 use super::abi::Abi;
 use super::flags::Flags;
-use super::prefix::{Installation, library_folders, shared_library};
-use super::toolkit::Toolkit;
+use super::prefix::{Installation, library_folders};
 use super::{Result, variable};
 
 pub struct Dependencies {
@@ -16,7 +17,7 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
-    pub fn of(magma: &Installation, abi: &Abi, toolkit: &Result<Toolkit>) -> Result<Self> {
+    pub fn of(magma: &Installation, abi: &Abi, toolkit: &Result<Runtime>) -> Result<Self> {
         let mut extra = Flags::default();
         shlex::Shlex::new(&variable("MAGMA_LIBS").unwrap_or_default()).for_each(|word| extra.add(&word));
 
@@ -26,9 +27,9 @@ impl Dependencies {
         match toolkit {
             _ if abi.backend.is_emulated() => {}
             Ok(toolkit) => {
-                folders.push(toolkit.lib.clone());
-                folders.extend(toolkit.math_lib.clone());
-                libraries.extend(abi.backend.libraries());
+                folders.extend(toolkit.folders.clone());
+                // The runtime goes last, because the others call it.
+                libraries.extend(abi.backend.toolkit().libraries.iter().rev());
             }
             Err(error) if magma.is_static => return Err(error.clone()),
             // A shared MAGMA may find its toolkit by its own rpath.

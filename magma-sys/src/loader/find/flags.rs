@@ -12,7 +12,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// Reads the file itself, so that `MAGMA_DIR` works with no pkg-config. A missing file says nothing.
+    /// Reads the file, if there is one. The crates `pkg-config` and `pkgconf` only run the program pkg-config, which a
+    /// machine that just loads MAGMA need not have.
     pub fn from_file(path: &Path, is_static: bool) -> Self {
         let mut flags = Self::default();
         let here = path.parent().unwrap_or(path).to_string_lossy();

@@ -1,10 +1,9 @@
 //! The folders and files of an installed MAGMA.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use magma_info::checksum;
+use magma_info::{checksum, linkage, platform};
 
 use super::flags::Flags;
 use super::{Result, target_cpu};
@@ -62,7 +61,7 @@ fn check_checksum(package: &Path) -> Result<()> {
 
 pub fn unpack(package: &Path, folder: &Path) -> Result<()> {
     check_checksum(package)?;
-    // The system's tar spares every dependent the build of three decompressors.
+    // magma-build unpacks with crates. Here they would make every dependent compile three decompressors, one of them in C.
     let tar = Command::new("tar").args(["--no-same-owner", "-xf"]).arg(package).arg("-C").arg(folder).output();
     let tar = tar.map_err(|error| format!("cannot run tar ({error}); install it, or give an unpacked package"))?;
     if !tar.status.success() {
@@ -81,39 +80,22 @@ pub fn library_folders(prefix: &Path) -> [PathBuf; 3] {
     ["lib", "lib64", &multiarch].map(|name| prefix.join(name))
 }
 
-/// magma-build's name of each platform, its processor, and that processor's number in ELF.
-const PLATFORMS: [(&str, &str, u8); 2] = [("linux-64", "x86_64", 62), ("linux-aarch64", "aarch64", 183)];
-
-/// The platform of a shared library, or of an archive's first object.
-pub fn platform_of(library: &Path) -> Option<&'static str> {
-    let mut start = Vec::new();
-    // An archive starts with its symbols' names.
-    std::fs::File::open(library).ok()?.take(1 << 24).read_to_end(&mut start).ok()?;
-    let header = start.windows(20).find(|bytes| bytes.starts_with(b"\x7fELF\x02\x01\x01"))?;
-    PLATFORMS.iter().find(|(.., machine)| header[18] == *machine).map(|(name, ..)| *name)
-}
-
-/// The platform that the program is for, or its processor if MAGMA has no packages for it.
+/// The name of the platform that the program is for, or of its processor if magma-build makes no packages for it.
 pub fn target_platform() -> String {
-    PLATFORMS.iter().find(|(_, cpu, _)| *cpu == target_cpu()).map_or_else(target_cpu, |(name, ..)| (*name).to_owned())
+    let cpu = target_cpu();
+    platform::find(|platform| platform.cpu == cpu).map_or(cpu, |platform| platform.name.to_owned())
 }
 
-/// The linker would only say that it skips an incompatible file, and the loader that there is no such file.
+/// Refuses a library for another processor. The linker would only say that it skips an incompatible file, and the loader
+/// that there is no such file.
 pub fn check_platform(library: &Path) -> Result<()> {
     let target = target_platform();
-    match platform_of(library) {
+    match linkage::platform_of(library).map(|platform| platform.name) {
         Some(platform) if platform != target => Err(format!(
             "this MAGMA is for {platform}, and the program is for {target}; use one built with --platform {target}"
         )),
         _ => Ok(()),
     }
-}
-
-/// The file name of a shared library; Python's wheels have only the versioned one.
-pub fn shared_library(folder: &Path, name: &str) -> Option<String> {
-    let plain = format!("lib{name}.so");
-    let mut files = entries(folder).into_iter().filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
-    files.find(|file| file.strip_prefix(&plain).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
 pub fn entries(folder: &Path) -> Vec<PathBuf> {

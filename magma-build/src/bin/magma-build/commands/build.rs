@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use magma_build::{Builder, Built, ErrorKind, Outcome, Result, Target};
+use magma_build::{Builder, Builds, Built, Error, ErrorKind, Outcome, Result, Target};
 use serde_json::json;
 
 use crate::bucket::RemoteOptions;
@@ -42,9 +42,8 @@ impl Build {
         let (builder, targets) = self.options.resolve(self.remote.apply(builder)?)?;
         let results = builder.build_all(&targets)?;
         progress.clear();
-        let results: Vec<_> = targets.iter().zip(results).collect();
         report(&results, session.json);
-        let read = results.iter().flat_map(|(_, result)| result).flat_map(Built::files_read);
+        let read = results.succeeded().flat_map(Built::files_read);
         for input in targets.iter().flat_map(Target::local_inputs).chain(read).filter(|_| self.inputs) {
             output::result(format_args!("input: {}", input.display()));
         }
@@ -53,22 +52,18 @@ impl Build {
             timings.write(&file)?;
             output::note(format_args!("timings: {}", file.display()));
         }
-        let errors = results.iter().filter_map(|(_, result)| result.as_ref().err());
-        // A target that was only stopped does not say why the run failed.
-        Ok(errors.min_by_key(|error| error.kind() == ErrorKind::Cancelled).map_or(ExitCode::SUCCESS, crate::exit_code))
+        Ok(results.error().map_or(ExitCode::SUCCESS, crate::exit_code))
     }
 }
 
-type Results<'a> = [(&'a Target, Result<Built>)];
-
-fn report(results: &Results, as_json: bool) {
-    let is_matrix = results.len() > 1;
-    for (target, result) in results {
+fn report(results: &Builds, as_json: bool) {
+    let is_matrix = results.iter().count() > 1;
+    for (target, result) in results.iter() {
         match result {
             Err(error) if is_matrix => output::error(&progress::subject(target.name()), error),
             Err(error) => output::error("", error),
             Ok(built) if built.outcome() == Outcome::Shard => {
-                output::note("this share is in the cache's steps/ folder")
+                output::note("this shard's steps are in the cache's steps/ folder")
             }
             Ok(built) if !as_json => output::result(built.package().display()),
             Ok(_) => {}
@@ -84,7 +79,7 @@ fn report(results: &Results, as_json: bool) {
     }
 }
 
-fn json_row(target: &Target, result: &Result<Built>) -> serde_json::Value {
+fn json_row(target: &Target, result: Result<&Built, &Error>) -> serde_json::Value {
     match result {
         Ok(built) => json!({
             "target": target.name(), "outcome": built.outcome(), "seconds": built.elapsed().as_secs_f64(),
@@ -98,7 +93,7 @@ fn json_row(target: &Target, result: &Result<Built>) -> serde_json::Value {
     }
 }
 
-fn table_row(target: &Target, result: &Result<Built>) -> [String; 4] {
+fn table_row(target: &Target, result: Result<&Built, &Error>) -> [String; 4] {
     let (outcome, time, package) = match result {
         Ok(built) => {
             let outcome = json!(built.outcome()).as_str().unwrap_or_default().replace('-', " ");

@@ -11,7 +11,7 @@ pub enum Cache {
     Info,
     /// Delete the compiled steps, source trees and logs that were used longest ago
     Prune {
-        /// The size to shrink them to; 0 deletes all [default: MAGMA_BUILD_CACHE_LIMIT, or 20GB]
+        /// The total size to shrink them to; 0 deletes them all [default: MAGMA_BUILD_CACHE_LIMIT, or 20GB]
         #[arg(long, value_name = "SIZE")]
         max_size: Option<String>,
     },

@@ -7,7 +7,7 @@ use crate::{Session, output, packages};
 
 #[derive(clap::Args)]
 pub struct Image {
-    /// The tarballs, at most one for ROCm and one for each CUDA version
+    /// The packages to install: at most one for ROCm, and one for each CUDA version
     #[arg(value_name = "PACKAGE", required = true)]
     packages: Vec<PathBuf>,
     /// The image to start from, with the toolkit's libraries
@@ -22,7 +22,7 @@ pub struct Image {
     /// Also install a Python package into /opt/venv, which goes first on the PATH; repeatable
     #[arg(long, value_name = "REQUIREMENT")]
     pip: Vec<String>,
-    /// The index to take them from [default: pip's own]
+    /// The package index for --pip [default: pip's own]
     #[arg(long, value_name = "URL")]
     pip_index: Option<String>,
     /// Let pip take pre-releases
@@ -34,10 +34,10 @@ pub struct Image {
     /// Also check out a branch, tag or commit, with its submodules, in a folder of the image
     #[arg(long, value_name = "URL[#REVISION]:DIR", value_parser = checkout)]
     git: Option<(String, String)>,
-    /// One more label; repeatable
+    /// An extra label for the image; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = label)]
     label: Vec<(String, String)>,
-    /// Do not pull the base
+    /// Do not pull the base image
     #[arg(long)]
     offline: bool,
 }

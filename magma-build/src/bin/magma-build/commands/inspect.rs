@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use magma_build::{BuildInfo, Package, Result};
-use serde_json::Value;
 
 use crate::{Session, output, packages};
 
@@ -29,7 +28,7 @@ impl Inspect {
         let (manifest, recipe) = (package.manifest(), package.recipe()?);
         if session.json {
             let mut all = serde_json::json!(manifest);
-            all["recipe"] = recipe;
+            all["recipe"] = serde_json::json!(recipe);
             output::json(&all);
             return Ok(ExitCode::SUCCESS);
         }
@@ -37,24 +36,26 @@ impl Inspect {
         let [packed, unpacked] = [fs_err::metadata(path)?.len(), unpacked].map(output::size);
         let packed = if path.is_dir() { String::new() } else { format!("{packed}; ") };
         let lapack = if manifest.needs_lapack { "" } else { ", which it does not call" };
-        let of_recipe = |key: &str| match &recipe[key] {
-            Value::Array(items) => output::list(items.iter().filter_map(Value::as_str)),
-            other => other.as_str().unwrap_or_default().to_owned(),
-        };
-        let switches = ["openmp", "sparse", "fortran", "slim"].into_iter().filter(|key| recipe[key] == true);
+        let switches = [
+            ("openmp", manifest.openmp),
+            ("sparse", recipe.has_sparse()),
+            ("fortran", recipe.has_fortran()),
+            ("slim", recipe.is_slim()),
+        ];
+        let switches = switches.into_iter().filter_map(|(name, is_on)| is_on.then_some(name));
         let general = [
             ("MAGMA", manifest.magma_version.clone()),
             ("toolkit", format!("{} {}", manifest.backend, manifest.toolkit_version)),
             ("architectures", output::list(&manifest.archs)),
             ("routines", manifest.routines.as_ref().map_or("all".into(), output::list)),
             ("BLAS", format!("{} with {}-bit integers{lapack}", manifest.blas, manifest.integer_bits)),
-            ("source", format!("{}, {}", of_recipe("source"), of_recipe("source_checksum"))),
-            ("patches", of_recipe("patches")),
-            ("left out", of_recipe("without_patches")),
+            ("source", format!("{}, {}", recipe.source(), recipe.source_checksum())),
+            ("patches", output::list(recipe.patches())),
+            ("left out", output::list(recipe.without_patches())),
             ("with", output::list(switches)),
-            ("C++ flags", of_recipe("cxx_flags")),
-            ("device flags", of_recipe("device_flags")),
-            ("link flags", of_recipe("link_flags")),
+            ("C++ flags", output::list(recipe.cxx_flags())),
+            ("device flags", output::list(recipe.device_flags())),
+            ("link flags", output::list(recipe.link_flags())),
             ("size", format!("{packed}{unpacked} in {} files", manifest.files.len())),
             ("loads", output::list(&manifest.runtime_libraries)),
             ("needs", output::list(manifest.requires.iter().map(|(name, version)| format!("{name}_{version}")))),

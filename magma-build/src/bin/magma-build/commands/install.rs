@@ -13,7 +13,7 @@ pub struct Install {
     /// Install the package that runs on these GPUs, such as sm_90, H100 or native
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     arch: Option<String>,
-    /// The folder that gets include/, lib/ and info/; other files in it stay
+    /// The folder to put include/, lib/ and info/ in; other files in it are kept
     #[arg(long, value_name = "DIR")]
     prefix: PathBuf,
     /// The checksum that the tarball must have [default: that in the .sha256 file beside it]

@@ -26,33 +26,33 @@ use crate::Session;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Make packages, and print their paths
+    /// Build packages, and print their paths
     Build(build::Build),
-    /// Say what build would do; compiles nothing, and downloads only a git source
+    /// Show what `build` would do and what it would cost, without compiling
     Plan(plan::Plan),
-    /// List the routines and sets that --routines takes, with their cost
+    /// List the routines and sets that --routines accepts, with their compile times
     Routines(routines::Routines),
     /// Show the tools, toolkits and GPUs that are found, and what is missing
     Doctor(doctor::Doctor),
-    /// Show what a package, an installed prefix or a lone library is
+    /// Describe a package, an installed prefix or a single library file
     Inspect(inspect::Inspect),
-    /// Audit a package, or one that is installed; needs no toolkit
+    /// Audit a package or an installed prefix, which needs no toolkit
     Verify(verify::Verify),
-    /// Say how two packages differ; exits 0 if they do not, and 1 if they do
+    /// Show how two packages differ; the exit status is 0 if they are the same, and 1 if not
     Diff(diff::Diff),
-    /// Build a package again from its recipe, uncached, and compare
+    /// Build a package again from its recipe without the cache, and compare the two
     Rebuild(rebuild::Rebuild),
-    /// Run a package's kernels on this machine's GPU; exits 77 if there is none
+    /// Check a package's answers on this machine's GPU; the exit status is 77 if there is none
     Smoke(smoke::Smoke),
-    /// Build MAGMA's own testers against a package, and run them; exits as smoke does
+    /// Build MAGMA's own testers against a package and run them, with the same exit statuses as `smoke`
     Test(test::Test),
-    /// Check a package and put it into a folder, all or nothing
+    /// Audit a package and install it in a folder; a failure leaves the folder as it was
     Install(install::Install),
-    /// Audit packages and publish them in S3; a dry run without --publish
+    /// Audit packages and upload them to S3; this is a dry run unless you pass --publish
     Upload(upload::Upload),
-    /// Make an image with MAGMA where PyTorch looks for it
+    /// Build a container image that has MAGMA where PyTorch looks for it
     Image(image::Image),
-    /// Measure or shrink the cache
+    /// Show the cache's size, or shrink it
     #[command(subcommand)]
     Cache(cache::Cache),
     /// Print the CMake module, an entry for Spack, shell completions, the man page or the command reference

@@ -1,17 +1,19 @@
 use std::process::ExitCode;
 
-use magma_build::{Builder, Result};
+use magma_build::Result;
 
 use crate::options::{MachineOptions, ToolFlags};
 use crate::packages::OnePackage;
-use crate::progress::Progress;
 use crate::{Session, output};
 
 #[derive(clap::Args)]
 pub struct Rebuild {
     #[command(flatten)]
     package: OnePackage,
-    #[command(flatten, next_help_heading = "The recipe's own flags, given again to allow them outside a container")]
+    #[command(
+        flatten,
+        next_help_heading = "Flags from the recipe, which you must repeat to allow them outside a container"
+    )]
     flags: ToolFlags,
     #[command(flatten)]
     machine: MachineOptions,
@@ -19,10 +21,7 @@ pub struct Rebuild {
 
 impl Rebuild {
     pub fn run(self, session: &Session) -> Result<ExitCode> {
-        let progress = Progress::new();
-        let builder = Builder::new()?
-            .cancel_on(&session.cancel_on_signal())
-            .on_event(move |target, event| progress.show(target, event));
+        let builder = session.builder()?;
         let comparison = builder.rebuild(&self.package.open()?, &self.flags.add_to(self.machine.options()))?;
         if session.json {
             output::json(&comparison);
@@ -34,6 +33,9 @@ impl Rebuild {
                 comparison.original_sha256, comparison.rebuilt_sha256
             ));
             comparison.differences.iter().for_each(|line| output::result(format_args!("  {line}")));
+            if matches!(&comparison.differences[..], [only] if only.name == "info/manifest.json") {
+                output::hint("the code is the same; the system's headers may have changed since the package was built");
+            }
         }
         Ok(if comparison.identical { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -2,12 +2,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use magma_build::{Builder, CaseReport, CaseStatus, Result, SmokeOptions, SmokeOutcome, SmokeReport};
+use magma_build::{CaseReport, CaseStatus, Result, SmokeOptions, SmokeOutcome, SmokeReport};
 
 use super::emulation::Emulation;
 use super::outcome::exit_status;
 use crate::packages::PackageOrPrefix;
-use crate::progress::Progress;
 use crate::{Session, output};
 
 #[derive(clap::Args)]
@@ -17,13 +16,13 @@ pub struct Smoke {
     /// The folder of the CUDA or ROCm whose libraries to load [default: the one that is found]
     #[arg(long, value_name = "DIR")]
     toolkit: Option<PathBuf>,
-    /// Run only the cases whose names hold this, such as `dgemm-NT`; repeatable
+    /// Run only the cases whose names contain this text, such as `dgemm-NT`; repeatable
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     case: Vec<String>,
     /// The longest that one case may take [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
-    /// The magma-build that loads the package, such as a script that starts another platform's under qemu
+    /// The magma-build program that loads the package, such as a script that runs an Arm build of it under qemu
     #[arg(long, value_name = "PROGRAM")]
     worker: Option<PathBuf>,
     #[command(flatten)]
@@ -45,10 +44,7 @@ impl Smoke {
             .gpu_package()?
             .into_iter()
             .fold(options.races(self.emulation.races), SmokeOptions::limits_from);
-        let progress = Progress::new();
-        let builder = Builder::new()?
-            .cancel_on(&session.cancel_on_signal())
-            .on_event(move |target, event| progress.show(target, event));
+        let builder = session.builder()?;
         let report = builder.smoke(&self.package.open()?, &options)?;
         if session.json {
             output::json(&report);

@@ -15,13 +15,13 @@ use crate::{Session, junit, output};
 pub struct Test {
     #[command(flatten)]
     package: PackageOrPrefix,
-    /// Run only the commands whose names hold this, such as `dgemm` or `dpotrf_gpu -L`; repeatable
+    /// Run only the commands whose names contain this text, such as `dgemm` or `dpotrf_gpu -L`; repeatable
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     case: Vec<String>,
     /// xsmall, small, medium, large, or one size as M[,N[,K]]; repeatable [default: small, and a few sizes on a cpu package]
     #[arg(long, value_name = "SIZE")]
     size: Vec<String>,
-    /// The matrices in a batch [default: 100, and 3 on a cpu package]
+    /// The number of matrices in a batch [default: 100, and 3 on a cpu package]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(i32::MAX)))]
     batch: Option<u32>,
     /// The longest that one command may take [default: 600]
@@ -39,7 +39,7 @@ pub struct Test {
     /// The folder of the CUDA or ROCm whose headers and libraries to use [default: the one that is found]
     #[arg(long, value_name = "DIR")]
     toolkit: Option<PathBuf>,
-    /// The package's source, which holds the testers [default: the one that its recipe names]
+    /// The MAGMA source that the package was built from, which holds the testers [default: the one that its recipe names]
     #[arg(long, value_name = "SOURCE")]
     source: Option<String>,
     /// How many compilers, and then testers, run at once [default: the number of cores]

@@ -17,7 +17,7 @@ pub struct Upload {
     /// Really upload, as DRY_RUN=disabled also does
     #[arg(long)]
     publish: bool,
-    /// Replace other bytes that are published under the same name
+    /// Replace a different package that is published under the same name
     #[arg(long)]
     force: bool,
     #[command(flatten)]

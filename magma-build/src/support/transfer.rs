@@ -1,15 +1,15 @@
-//! HTTP requests that are tried again, with back-off, while the failure is transient.
+//! Every HTTP request. A request that fails for a transient reason is tried again, with back-off.
 
-use std::io::{Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use ureq::http::{self, HeaderMap};
 
-use crate::support::cancel::POLL;
 use crate::support::event::Events;
 use crate::support::http::{Paced, sending_limit};
+use crate::support::tracked::Tracked;
 use crate::support::{tarball, text};
 use crate::{Cancel, Error, ErrorKind, Result};
 
@@ -27,29 +27,39 @@ enum Failure {
 }
 
 #[derive(Clone)]
-pub(super) struct Transfer {
+pub(crate) struct Transfer {
     agent: ureq::Agent,
     pub cancel: Cancel,
     pub events: Events,
 }
 
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub method: &'static str,
     pub headers: Vec<(&'static str, String)>,
     pub body: &'a [u8],
     /// The file for the body of a success.
     pub save_to: Option<&'a Path>,
+    /// The most bytes that may be saved.
+    pub limit: u64,
     pub follows_redirects: bool,
     pub uses_proxy: bool,
 }
 
 impl Request<'_> {
     pub fn new(method: &'static str) -> Self {
-        Self { method, headers: Vec::new(), body: &[], save_to: None, follows_redirects: false, uses_proxy: true }
+        Self {
+            method,
+            headers: Vec::new(),
+            body: &[],
+            save_to: None,
+            limit: tarball::MAX_BYTES,
+            follows_redirects: false,
+            uses_proxy: true,
+        }
     }
 }
 
-pub(super) struct Reply {
+pub(crate) struct Reply {
     pub status: u16,
     #[cfg_attr(not(feature = "s3"), expect(dead_code, reason = "only S3's headers matter"))]
     pub headers: HeaderMap,
@@ -108,7 +118,7 @@ impl Transfer {
         let cancel = self.cancel.clone();
         let outcome = attempt
             .retry(pauses.with_max_times(attempts - 1))
-            .sleep(move |pause| drop(sleep(pause, &cancel)))
+            .sleep(move |pause| drop(cancel.sleep(pause)))
             .when(|failure| {
                 let Failure::Transient(error) = failure else { return false };
                 timeouts += usize::from(request.method == "GET" && is_timeout(error));
@@ -127,7 +137,8 @@ impl Transfer {
         })
     }
 
-    fn attempt(&self, url: &str, request: &Request) -> Result<Reply> {
+    /// Sends the request once, for a caller that has other places to try.
+    pub fn attempt(&self, url: &str, request: &Request) -> Result<Reply> {
         let start = http::Request::builder().method(request.method).uri(url);
         let head = request.headers.iter().fold(start, |head, (name, value)| head.header(*name, value));
         let response = match request.method {
@@ -136,14 +147,14 @@ impl Transfer {
         };
         let (head, body) = response.into_parts();
         let mut reply = Reply { status: head.status.as_u16(), headers: head.headers, body: Vec::new() };
-        let mut body: Box<dyn Read> = match request.method {
+        let body: Box<dyn Read> = match request.method {
             // While S3 joins the parts of an upload, it sends a space now and then to keep the connection open.
             "POST" => Box::new(body.into_reader()),
             _ => Box::new(Paced::new(body.into_reader())),
         };
         match request.save_to.filter(|_| reply.is_success()) {
-            Some(path) => self.copy(&mut body, &mut fs_err::File::create(path)?)?,
-            None => self.copy(&mut body.take(MAX_REPLY_BYTES), &mut reply.body)?,
+            Some(path) => self.copy(body, &mut fs_err::File::create(path)?, request.limit)?,
+            None => self.copy(body.take(MAX_REPLY_BYTES), &mut reply.body, MAX_REPLY_BYTES)?,
         }
         Ok(reply)
     }
@@ -166,22 +177,17 @@ impl Transfer {
         })
     }
 
-    fn copy(&self, body: &mut impl Read, into: &mut impl Write) -> Result<()> {
-        let (mut buffer, mut total) = (vec![0; 1 << 16], 0);
-        loop {
-            self.cancel.check()?;
-            let cut_short = |error: std::io::Error| {
-                Error::new(ErrorKind::Network, format!("cut short after {total} bytes ({error})")).caused_by(error)
-            };
-            let count = body.read(&mut buffer).map_err(cut_short)?;
-            total += count as u64;
-            match count {
-                0 => return Ok(()),
-                _ if total > tarball::MAX_BYTES => {
-                    return Err(Error::audit(format!("over the limit of {}", text::size(tarball::MAX_BYTES))));
-                }
-                _ => into.write_all(&buffer[..count])?,
+    fn copy(&self, body: impl Read, into: &mut impl Write, limit: u64) -> Result<()> {
+        let mut body = Tracked::new(self.cancel.guard(body).take(limit + 1));
+        let copied = io::copy(&mut BufReader::with_capacity(1 << 16, &mut body), into);
+        self.cancel.check()?;
+        match copied {
+            Err(error) if body.failure.is_some() => {
+                let message = format!("cut short after {} bytes ({error})", body.bytes);
+                Err(Error::new(ErrorKind::Network, message).caused_by(error))
             }
+            Ok(bytes) if bytes > limit => Err(Error::audit(format!("over the limit of {}", text::size(limit)))),
+            other => Ok(other.map(drop)?),
         }
     }
 }
@@ -192,13 +198,4 @@ fn is_timeout(error: &Error) -> bool {
     let of_ureq = of_body.and_then(|error| error.get_ref()?.downcast_ref()).or_else(|| cause?.downcast_ref());
     matches!(of_ureq, Some(ureq::Error::Timeout(_)))
         || of_body.is_some_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
-}
-
-pub(super) fn sleep(time: Duration, cancel: &Cancel) -> Result<()> {
-    let started = Instant::now();
-    while started.elapsed() < time {
-        cancel.check()?;
-        std::thread::sleep(POLL);
-    }
-    Ok(())
 }
