@@ -1,4 +1,4 @@
-//! MAGMA's own CMake build, mended only as far as it needs to work.
+//! MAGMA's own CMake build, changed only as far as it needs to work.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -38,10 +38,10 @@ impl<'a> Sources<'a> {
 fn unpack(sandbox: &Sandbox, platform: Platform, files: &BTreeSet<String>, our_cache: &Path) {
     // The same patched source as ours; CMake 4 has no old behaviour of that policy; and the script
     // that tells ROCm's version only looks in /opt/rocm.
-    let mend = r#"cp -r "$0"/trees-v2/*/magma magma-2.9.0; cd magma-2.9.0
+    let adapt = r#"cp -r "$0"/trees-v2/*/magma magma-2.9.0; cd magma-2.9.0
         sed -i /CMP0037/d CMakeLists.txt
         printf '#!/bin/sh\necho 60400\n' >tools/get-rocm-version.sh"#;
-    sandbox.shell(mend).arg(our_cache).ok();
+    sandbox.shell(adapt).arg(our_cache).ok();
 
     let list = format!("magma-2.9.0/CMake.src.{}", if platform == Platform::Cuda { "cuda" } else { "hip" });
     let text = sandbox.read(&list);

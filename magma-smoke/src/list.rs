@@ -24,7 +24,7 @@ const TRANSPOSES: [Transpose; 3] = [N, T, C];
 /// Every case, in the order to run them.
 pub fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
-    for family in [products, copies, triangular_solves, factorizations, solvers, orthogonal, mended] {
+    for family in [products, copies, triangular_solves, factorizations, solvers, orthogonal, fixed_bugs] {
         for precision in ['s', 'd', 'c', 'z'] {
             family(&mut List { cases: &mut cases, precision });
         }
@@ -132,7 +132,7 @@ fn orthogonal(list: &mut List) {
 }
 
 /// What stock MAGMA 2.9.0 gets wrong.
-fn mended(list: &mut List) {
+fn fixed_bugs(list: &mut List) {
     list.add(BATCH, [T, C].into_iter().flat_map(|transpose| solves(Solver::Getrs(transpose), ORDER)));
 
     let element_bytes = match list.precision {

@@ -93,7 +93,7 @@ fn the_layout_is_format_1() {
         "lib/libmagma.a",
         "lib/pkgconfig/magma.pc",
     ];
-    // mended.rs checks the patches after these two.
+    // fixes.rs checks the patches after these two.
     let is_later_patch = |file: &str| file.starts_with("info/recipe/patches/") && file > "info/recipe/patches/03";
     let listed: Vec<_> = files.filter(|file| !file.starts_with("include/") && !is_later_patch(file)).collect();
     assert_eq!(listed, expected);

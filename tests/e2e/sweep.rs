@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use magma_build_tests::{CPU, Run, Sandbox, tools};
 
-/// The drivers of the quick part. The programs in mended.rs call them too, so their steps are compiled once.
+/// The drivers of the quick part. The programs in fixes.rs call them too, so their steps are compiled once.
 const QUICK: &str = "dgetrf_gpu,dgetrs_gpu,dgetri_gpu,dgetrf_batched,dgetrf_vbatched,dgetrs_batched,dgesv_rbt,\
     dpotrf_gpu,dpotrf_batched,dpotrs_batched,dsytrs_gpu,dgeqrf_batched,dgeqp3_gpu,dsyevdx_gpu,dsyevdx_2stage,dsygvdx,\
     dgeev,dgesdd";

@@ -1,5 +1,5 @@
 /* The routines and options that the short programs leave out, in double complex. Each wrong answer
-   prints a line that starts with the name of the patch that mends it. */
+   prints a line that starts with the name of the patch that fixes it. */
 #include <complex.h>
 #include <string.h>
 #include "common.h"

@@ -1,4 +1,4 @@
-//! Which steps a unit takes, on each back end.
+//! The compile steps for a source file (a unit) on each back end.
 
 use super::pass::Pass;
 use super::unit::Unit;
@@ -18,7 +18,7 @@ pub(super) fn steps(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     }
 }
 
-/// Those of a unit's compiler runs that can take a precompiled header. nvcc's cannot.
+/// The compiler runs of a unit that can use a precompiled header. nvcc cannot use one.
 pub(super) fn passes(toolchain: &Toolchain, unit: &Unit) -> Vec<Pass> {
     match toolchain.target.backend() {
         _ if !unit.is_kernel => vec![Pass::host_only(toolchain, unit)],

@@ -13,7 +13,7 @@ use crate::support::text::pattern;
 
 pub(super) const WATCHED: &str = "magma_build_watched_";
 
-/// The template has a function for each.
+/// How a call is checked. `templates/magma_build_errors.cpp` has a function for each variant.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     /// After one of these two fails, the routine's launches, copies and BLAS calls are left out.
@@ -83,7 +83,7 @@ pub(super) struct Watch {
 impl Watch {
     /// How the calls of `function` in `unit` are checked, if they are.
     pub fn of(unit: &Unit, function: &str) -> Option<Self> {
-        // The sparse library checks its own calls. The others only pass on a result to the program that asked for it.
+        // The sparse library checks its own calls. The other files named here only return a result to the program.
         let file = index::stem(&unit.source);
         let is_exempt = unit.is_sparse || file == "alloc" || file.contains("f77");
         if is_exempt { None } else { Self::in_file(file, function) }

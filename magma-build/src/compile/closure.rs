@@ -39,12 +39,12 @@ impl Closure {
         Ok(())
     }
 
-    /// `units` have been read.
+    /// `units` must have been passed to `read` already.
     pub fn defined_in(&self, units: &[Unit]) -> BTreeSet<String> {
         units.iter().flat_map(|unit| self.objects[&unit.source].1.defined.iter().cloned()).collect()
     }
 
-    /// The sources that the wanted symbols lead to, and the symbols that lead nowhere.
+    /// The source files that the wanted symbols need, and the symbols that no compiled file defines.
     fn follow<'a>(&'a self, wanted: &'a [Wanted]) -> (BTreeSet<&'a String>, BTreeSet<&'a String>) {
         let definitions =
             self.objects.iter().rev().flat_map(|(source, (_, s))| s.defined.iter().map(move |name| (name, source)));
@@ -66,7 +66,7 @@ impl Closure {
         let is_new = |unit: &&Unit| !self.objects.contains_key(&unit.source);
         let candidates = |symbol: &String| {
             let likely: Vec<_> = sources.likely_definers(symbol).into_iter().filter(is_new).collect();
-            // A patch may have moved it from where the index has it.
+            // A patch may have moved the symbol out of the file that the index names.
             if likely.is_empty() { sources.definers_by_text(symbol) } else { likely }
         };
         let definers = self.follow(wanted).1.into_iter().flat_map(candidates).filter(is_new);

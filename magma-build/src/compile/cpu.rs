@@ -12,7 +12,8 @@ pub(super) const RUNTIME_SOURCE: &str = "emulator/runtime.h";
 /// The parts that run for every thread, barrier or access.
 const HOT_PARTS: [&str; 3] = ["accesses", "grid", "races"];
 
-/// objcopy cannot make unique symbols local; and several kernels index past the end of a row, into the next.
+/// objcopy cannot make GNU unique symbols local, so none are made. Several kernels index past the end of one row into
+/// the next, which the optimiser must allow.
 const GCC_FLAGS: [&str; 2] = ["-fno-gnu-unique", "-fno-aggressive-loop-optimizations"];
 
 pub(super) fn pass(toolchain: &Toolchain, unit: &Unit) -> Pass {
@@ -73,7 +74,8 @@ fn localize(toolchain: &Toolchain, unit: &Unit, compiled: String) -> Step {
     unit.step(StepKind::Bundle, "assemble", script).needing([compiled]).making(unit.object())
 }
 
-/// In one object, the functions that are emulated always win over the weak ones that say that they are not.
+/// The runtime is linked into one object so that each emulated function overrides the weak stub that reports it as not
+/// emulated.
 pub(super) fn runtime(toolchain: &Toolchain, unit: &Unit) -> Vec<Step> {
     let part = |(source, _): &(&str, &str)| {
         let name = source.trim_start_matches("emulator/").trim_end_matches(".cpp");

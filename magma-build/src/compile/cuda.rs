@@ -27,7 +27,7 @@ fn virtual_arch(arch: CudaArch) -> CudaArch {
     CudaArch { ptx: true, ..arch }
 }
 
-/// Each architecture that may be made from another's PTX, after that other one, which is in the list too.
+/// Pairs of architectures in the list, where the second may be compiled from the PTX of the first.
 pub(super) fn may_share(archs: &[Arch], has_launch_bounds: bool) -> Vec<(CudaArch, CudaArch)> {
     let families = if has_launch_bounds { &GPUS.cuda.families_with_launch_bounds } else { &GPUS.cuda.families };
     let archs: Vec<_> = archs.iter().filter_map(Arch::cuda).filter(|arch| arch.suffix.is_none()).collect();
@@ -35,7 +35,7 @@ pub(super) fn may_share(archs: &[Arch], has_launch_bounds: bool) -> Vec<(CudaArc
         let number = families.iter().find(|family| family[1..].contains(&arch.number))?[0];
         archs.iter().find(|first| first.number == number).map(|first| (virtual_arch(*first), arch))
     };
-    // One whose PTX is wanted has its own run anyway.
+    // An architecture whose PTX goes into the package needs its own front-end run anyway.
     archs
         .iter()
         .filter(|arch| !archs.contains(&virtual_arch(**arch)))
@@ -58,7 +58,7 @@ pub(super) fn has_several_archs(toolchain: &Toolchain) -> bool {
     front_ends(toolchain.target.compiled_archs(), &BTreeSet::new()).len() > 1
 }
 
-/// Only nvcc knows which of its stages any other flag belongs to.
+/// With any other flag nvcc must run as a whole, because only it knows which of its stages the flag is for.
 pub(super) fn has_only_preprocessor_flags(toolchain: &Toolchain) -> bool {
     let is_known =
         |flag: &String| ["-D", "-U", "-I", "-Xcompiler=", "-std="].iter().any(|start| flag.starts_with(start));
@@ -107,7 +107,7 @@ impl Side {
     }
 }
 
-/// All that the target's kernel files are preprocessed for.
+/// Every side that the target's kernel files are preprocessed for.
 pub(super) fn sides(toolchain: &Toolchain) -> Vec<Side> {
     let runs = front_ends(toolchain.target.compiled_archs(), &BTreeSet::new());
     runs.keys().copied().map(Side::device).chain(runs.keys().next().copied().map(Side::host)).collect()
@@ -256,7 +256,8 @@ impl KernelFile<'_> {
         }
         let after = empty.then_shell(&format!("mv {}.kept/*.ptx {}", Script::quote(&[&host]), Script::quote(&[&ptx])));
         let step = self.nvcc(StepKind::FrontEnd, front_end, &args, &sides, &host, after).making(ptx);
-        // A longer list may give the host object to another run, and this one's code must stay cached.
+        // With a longer list of architectures, another run may make the host object. This run's code must stay cached
+        // all the same.
         vec![Step { equivalent: Some(Box::new(self.ptx(front_end))), ..step }]
     }
 

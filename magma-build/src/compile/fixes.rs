@@ -29,7 +29,7 @@ pub(crate) fn check(tree: &Tree, target: &Target, events: &Events) -> Result<()>
             continue;
         }
         let Some(fix) = patch.fix() else {
-            // If it was needed, a compiler will say so.
+            // This patch only makes MAGMA compile, so if it was needed, the compiler will report an error.
             events.status(format!("the built-in patch {name} {cause}, so it is left out"));
             continue;
         };

@@ -63,7 +63,7 @@ pub(super) fn device(toolchain: &Toolchain, unit: &Unit, arch: &Arch) -> Pass {
 }
 
 fn host(toolchain: &Toolchain, unit: &Unit) -> Pass {
-    // A flag for the device side alone is of no use here, and that is no news.
+    // A flag that is only for the device side is unused here, and the warning about that would only be noise.
     let selects = words![ANY_ARCH, "--cuda-host-only", "-Wno-unused-command-line-argument"];
     let placeholder = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", PLACEHOLDER];
     pass(toolchain, unit, "host".into(), StepKind::HipHost, selects).with(&placeholder, unit.output("host.o"))

@@ -82,7 +82,7 @@ pub(super) fn renaming(backend: Backend) -> impl Iterator<Item = String> {
     functions.map(|name| format!("--redefine-sym={name}={CHECKED}{name}"))
 }
 
-/// Says how an object or a library with kernels gets past the check, if it does.
+/// Describes how an object or a library launches kernels without the check, if it does.
 pub(crate) fn bypass(symbols: &Symbols, backend: Backend) -> Option<String> {
     // A shared libmagma holds the check itself, which does call the runtime. Its objects were looked at for the link.
     let is_subject = symbols.registers_device_code() && !symbols.defined.contains(SET_HANDLER);

@@ -1,4 +1,4 @@
-//! Objects become libraries, and a real link proves that nothing in them is left undefined.
+//! Linking the objects into libraries. A trial link also shows that a static library has no undefined symbol.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -73,7 +73,7 @@ impl Part {
         for unit in units {
             let path = folder.join(unit.object());
             let symbols = Symbols::of_file(&path)?;
-            // The audit of a shared library can no longer tell its objects apart.
+            // The objects are checked here, because the audit cannot tell them apart once they are in a shared library.
             if let Some(problem) = launches::bypass(&symbols, backend) {
                 return Err(Error::audit(format!("{} {problem}", display(&unit.source)))
                     .with_hint("check your device flags, or use a toolkit that this release of magma-build supports"));
@@ -165,7 +165,7 @@ impl Part {
             "-pthread",
             ..recipe.openmp.then_some("-fopenmp"),
             ..&recipe.link_flags,
-            // Last, since the audit would refuse what a packager's usual flags may turn off.
+            // These flags come last, because a packager's usual flags may turn off hardening that the audit requires.
             "-Wl,-z,relro,-z,now,-z,noexecstack",
         ];
         let (command, depfile) = (Script::quote(&command), format!("obj/{file}.d"));
@@ -270,7 +270,8 @@ pub(super) fn link(units: &[Unit], toolchain: &Toolchain, graph: &mut Graph, fol
             versions.extend(object.versions);
         })?;
     }
-    // Each copy of a library is a good part of the disk that a build takes, so a trial link goes first.
+    // Each copy of the library takes much of the build's disk space, so the trial link is deleted before the next copy
+    // is made.
     for (_, step) in shared.iter().filter(|_| !recipe.shared) {
         fs_err::remove_file(folder.join(&step.outputs[0]))?;
     }

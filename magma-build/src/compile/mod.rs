@@ -1,4 +1,4 @@
-//! A tree and a toolchain become libraries.
+//! Compiling a patched source tree into libraries.
 
 mod backend;
 mod build_info;

@@ -50,7 +50,7 @@ impl Pass {
         if self.kind == StepKind::Emulated { &["-include", DEVICE_HEADER] } else { &[] }
     }
 
-    /// Tells it from every other pass.
+    /// A name that no other pass has.
     pub fn id(&self) -> String {
         if self.role() == Role::Host { "c++".into() } else { self.name.clone() }
     }
@@ -127,7 +127,7 @@ impl Pass {
                 &compile(&["-Xclang", "-include-pch", "-Xclang", &outputs[0]], &report),
                 &compile(&["-include", file], &report),
             ),
-            // The compiler makes that choice by itself.
+            // gcc uses the precompiled header by itself if there is one, and otherwise reads the text.
             Some(Step { file, .. }) => Script::of(&compile(&["-include", file], &report)),
         };
         let step = unit.step(self.kind, &self.name, script).reporting(&depfile).making(self.output.clone());

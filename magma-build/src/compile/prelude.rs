@@ -1,4 +1,4 @@
-//! The `#include` lines with which most of MAGMA's files begin.
+//! Preludes: the `#include` lines with which most of MAGMA's files begin.
 
 use std::path::Path;
 use std::sync::LazyLock;

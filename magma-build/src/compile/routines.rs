@@ -57,7 +57,8 @@ pub(crate) fn wrapped_by(name: &str) -> Option<String> {
     ["magma", "magmablas"].contains(&prefix).then(|| format!("{prefix}_{routine}"))
 }
 
-/// The first reading that names anything: a full symbol, one precision, then all of them.
+/// The symbols for a name. It is tried as a full symbol, then as a routine in one precision, and then in all
+/// precisions.
 pub(crate) fn symbols(name: &str, exists: &dyn Fn(&str) -> bool) -> Option<Vec<String>> {
     // A wrapper's own file calls all of MAGMA, so a subset gets the routine, and then a copy of the wrapper alone.
     if let Some(routine) = wrapped_by(name) {

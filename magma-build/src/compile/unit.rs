@@ -20,7 +20,7 @@ pub(crate) struct Unit {
     pub shortcuts: Shortcuts,
 }
 
-/// The default is to take none.
+/// The shortcuts that a unit may take. By default it takes none.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Shortcuts {
     /// For each compiler run that may take the file's prelude precompiled, the digest of the files in that.

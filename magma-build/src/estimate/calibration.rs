@@ -6,7 +6,7 @@ use crate::support::cache::Cache;
 /// A run that is shorter says too little about the machine.
 const SHORTEST_CALIBRATION_SECONDS: f64 = 10.0;
 
-/// Seconds that this machine took for the reference machine's, over its recent builds.
+/// The seconds that this machine's recent builds took, and the seconds that the reference machine would have taken.
 pub(crate) struct Calibration {
     measured: f64,
     reference: f64,

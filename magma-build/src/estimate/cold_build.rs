@@ -21,7 +21,7 @@ const HOST_OBJECT_BYTES: f64 = 12e3;
 const PACKED_HEADERS_BYTES: f64 = 110e3;
 /// Device code is compressed already.
 const PACKED_PER_HOST_BYTE: f64 = 0.14;
-/// The steps that a build leaves in the cache, over the library.
+/// The size of the steps that a build leaves in the cache, as a multiple of the library's size.
 const CACHED_PER_LIBRARY_BYTE: f64 = 1.8;
 
 /// What a build with nothing cached is expected to take. The sparse library is not counted.

@@ -107,7 +107,7 @@ impl KernelCost {
         kernel_step_kinds(backend, archs, self.has_launch_bounds(), self.hip_device)
     }
 
-    /// A guess, for want of the source: most of the long files have launch bounds.
+    /// This is a guess, because the source is not read here. Most of the long files have launch bounds.
     fn has_launch_bounds(&self) -> bool {
         self.front_end >= 6.0
     }

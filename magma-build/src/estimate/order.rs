@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::costs;
 use crate::steps::step::Step;
 
-/// Enough that a job always finds a file to work on.
+/// How many kernel files may be in progress for each job. This is enough that a job always finds one to work on.
 pub(crate) const OPEN_FILES_PER_JOB: usize = 2;
 
-/// By the cost of the longest chain that each step starts, so that no long file is left for last.
+/// Orders the steps by the cost of the longest chain that each one starts, so that no long file is left for last.
 pub(crate) fn longest_first(steps: &[&Step]) -> Vec<usize> {
     let mut after: HashMap<&String, f64> = HashMap::new();
     let mut chains = Vec::new();

@@ -1,4 +1,4 @@
-//! The measured costs, as running steps uses them.
+//! A schedule for running steps that is based on their measured costs.
 
 use super::progress::Progress;
 use super::{costs, order};

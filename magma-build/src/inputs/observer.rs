@@ -1,4 +1,4 @@
-//! From the files that a tool says it read to a digest of all that decided its result.
+//! Computes a digest of everything that decided a tool's result, starting from the files that it says it read.
 //!
 //! Files that are absent decide it too: a new one can hide a header that was read, or answer `__has_include`.
 //! No tool reports those. So each name under which a file may have been asked for is looked up in every folder
@@ -42,7 +42,7 @@ pub(crate) enum Report {
     InDoubt(String),
 }
 
-/// What stands at the places that some [`Reads`] name.
+/// The current state of the files that some [`Reads`] name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Observation {
     /// Each file's SHA-256, or nothing if it is gone.
@@ -100,7 +100,7 @@ impl<'a> Observer<'a> {
         Ok(observer)
     }
 
-    /// Stands for a role's tools: the same wherever they are installed.
+    /// A digest of a role's tools, which is the same wherever they are installed.
     pub fn tools(&self, role: Role) -> String {
         let survey = &self.surveys[&role];
         let files: BTreeSet<_> =
@@ -114,7 +114,7 @@ impl<'a> Observer<'a> {
         self.surveys[&role].options.iter().any(|option| ASKS.is_match(option.as_bytes()))
     }
 
-    /// A path as records hold it, so that they serve wherever the toolkit lies.
+    /// A path in the form that cache records use, which does not depend on where the toolkit is installed.
     fn portable(&self, path: &str) -> String {
         let path = path.strip_prefix(BUILD_FOLDER).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
         let path = path.strip_prefix(&self.toolkit).map_or_else(|| path.to_owned(), |rest| format!("toolkit/{rest}"));
@@ -268,7 +268,7 @@ impl<'a> Observer<'a> {
 
 impl Drop for Observer<'_> {
     fn drop(&mut self) {
-        // It only saves time.
+        // A failure is ignored, because the saved digests only speed up the next build.
         let _ = self.snapshot.save();
     }
 }

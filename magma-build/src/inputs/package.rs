@@ -45,7 +45,7 @@ pub(crate) struct Inputs {
 pub(crate) struct External(BTreeMap<Role, Observation>);
 
 impl Inputs {
-    /// Those that are known before any step runs.
+    /// The inputs that are known before any step runs.
     pub fn declared(origin: &Origin, tree: &Tree, toolchain: &Toolchain, observer: &Observer) -> Result<Self> {
         let (target, toolkit) = (toolchain.target, toolchain.toolkit.version.series());
         let mut tool_versions = toolchain.versions.clone();
@@ -90,7 +90,7 @@ impl Inputs {
         Self { external, ..self.clone() }
     }
 
-    /// Packages with the same have the same bytes.
+    /// A digest of all the inputs. Two packages with the same digest have the same bytes.
     pub fn digest(&self) -> String {
         digest::of_bytes(serde_json::to_vec(self).expect("every key is text"))
     }
@@ -107,7 +107,7 @@ impl External {
         reads.iter().map(observe).collect::<Result<_>>().map(Self)
     }
 
-    /// What stands at the same places now.
+    /// Reads the same files again, and gives their current state.
     pub fn observe_again(&self, observer: &mut Observer) -> Result<Self> {
         let reads =
             |seen: &Observation| Reads { files: seen.files.keys().cloned().collect(), names: seen.names.clone() };

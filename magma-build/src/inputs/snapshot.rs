@@ -17,7 +17,7 @@ use crate::support::{digest, files, text};
 use crate::toolchain::Toolchain;
 use crate::{Error, ErrorKind, Result};
 
-/// Linux's own limit.
+/// The most symbolic links that are followed in one path, as in Linux.
 const MAX_LINKS: usize = 40;
 const MAX_REMEMBERED: usize = 200_000;
 
@@ -167,7 +167,7 @@ impl<'a> Snapshot<'a> {
         let contents = match self.remembered.get(path.to_string_lossy().as_ref()) {
             Some((stamp, contents)) if *stamp == marks[links.len()].stamp => contents.clone(),
             _ => match Contents::read(&path) {
-                // The tools cannot have read it either.
+                // If this process cannot read the file, the tools cannot have read it either.
                 Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => None,
                 contents => Some(Arc::new(contents?)),
             },

@@ -110,7 +110,7 @@ fn queries(toolchain: &Toolchain) -> Vec<(Role, ToolQuery)> {
     device.flags.clone_from(&recipe.device_flags);
     let link =
         words![cxx, "-shared", ..toolchain.library_folders(), ..toolchain.lapack.link_flags(), ..&recipe.link_flags];
-    // Its one step is so quick that it needs no role of its own.
+    // This tool has only one quick step, so it needs no role of its own.
     let fortran = toolchain
         .fortran
         .iter()

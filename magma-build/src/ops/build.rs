@@ -40,7 +40,7 @@ impl Builder {
                 Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
             let built =
                 context.cancel.check().and_then(|()| context.within_jobs(|| self.take_or_build(target, &context)));
-            // A tool that was stopped fails in a way of its own, which is not the cause.
+            // A tool that was cancelled reports an error of its own, but the cancelling is the real cause.
             let built = built.map_err(|error| context.cancel.check().err().unwrap_or(error));
             if built.is_err() && self.fail_fast {
                 context.cancel.cancel();
@@ -92,7 +92,7 @@ fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> R
             crate::Format::Dir => job.run(Some(&steps)).map(Shared::Built),
             _ => share.take_or_build(&mut job, &steps),
         };
-        // Also after a failure, so that the next job starts from here.
+        // The steps are uploaded even after a failure, so that the next job does not compile them again.
         let (stored, shared) = (steps.finish(), shared?);
         if let Err(error) = stored {
             context.events.warn(error.to_string());

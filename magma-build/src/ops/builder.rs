@@ -1,4 +1,4 @@
-//! The library's front door.
+//! [`Builder`], through which every job starts, and the resolving of options into targets.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -62,7 +62,7 @@ impl Builder {
         Self { config, ..self }
     }
 
-    /// Heeds these variables instead of the process's.
+    /// Uses these environment variables instead of the process's.
     #[must_use]
     pub fn environment(self, environment: Environment) -> Self {
         Self { environment, ..self }
@@ -75,7 +75,7 @@ impl Builder {
         Self { events: Events::to(Arc::new(listener)), ..self }
     }
 
-    /// Stops when `cancel` is thrown.
+    /// Stops the work when [`Cancel::cancel`] is called on `cancel`.
     #[must_use]
     pub fn cancel_on(self, cancel: &Cancel) -> Self {
         Self { cancel: cancel.clone(), ..self }

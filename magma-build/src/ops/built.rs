@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::{Error, ErrorKind, Manifest, Result, Target};
 
-/// How a build came by its package.
+/// Where a build's package came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -16,7 +16,7 @@ pub enum Outcome {
     UpToDate,
     /// It was taken from a remote, where it was built from the same inputs.
     Downloaded,
-    /// Only a share was compiled, into the cache; there is no package yet.
+    /// One shard was compiled into the cache, and there is no package yet.
     Shard,
 }
 
@@ -53,7 +53,7 @@ impl Built {
         self.toolkit.as_deref()
     }
 
-    /// How it came to be there.
+    /// Where the package came from.
     pub fn outcome(&self) -> Outcome {
         self.outcome
     }

@@ -17,7 +17,7 @@ pub struct Finding {
     pub name: String,
     /// Whether it is there.
     pub found: bool,
-    /// Its version and place; or, if it is missing, what follows from that.
+    /// Its version and path if it was found, and otherwise what its absence means.
     pub detail: String,
 }
 

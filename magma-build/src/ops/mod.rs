@@ -1,4 +1,4 @@
-//! What a user can ask for, a file each.
+//! The operations that a user can ask for, with one file or folder for each.
 
 pub(crate) mod build;
 pub(crate) mod builder;

@@ -1,4 +1,4 @@
-//! One target's way from its options to its package.
+//! The pipeline that takes one target from its options to its package.
 
 use std::path::Path;
 use std::time::Instant;
@@ -24,7 +24,7 @@ use crate::{Built, Format, Manifest, Outcome, Plan, Result, Target};
 /// A target whose source and tools are at hand.
 pub(crate) struct Job<'a> {
     pub plan: Plan,
-    /// Those that are known before any step runs.
+    /// The inputs that are known before any step runs.
     pub inputs: Inputs,
     pub tree: &'a Tree,
     toolchain: &'a Toolchain<'a>,
@@ -107,7 +107,7 @@ impl<'a> Job<'a> {
 
     /// Whether a build now would have the inputs of the package with `manifest`, whose tools read `external`.
     pub fn would_make(&mut self, manifest: &Manifest, external: &External) -> Result<bool> {
-        // Looking first spares reading the files that a stranger's package names.
+        // The declared inputs are compared first, which avoids reading the files that an unrelated package names.
         Ok(manifest.declared_inputs == Some(self.inputs.declared_digest())
             && manifest.inputs == self.inputs.with(external.observe_again(&mut self.observer)?).digest())
     }
@@ -152,7 +152,7 @@ impl<'a> Job<'a> {
         resources::require_disk(context.cache.path(), still_needed, "this build")?;
         if target.shard.is_none() {
             resources::require_disk(&target.out, self.plan.estimate.package_bytes, "the package")?;
-            // Better to learn now than after the compilers have run.
+            // This finds out before compiling whether the package can be written.
             Partial::new(&self.plan.path).map_err(|error| error.at("cannot write the package"))?;
         }
         context.events.status(format!("compiling {}", self.plan.package));

@@ -190,7 +190,7 @@ impl Plan {
         Self::for_toolkit(target, version.unwrap_or(GPUS.cuda.provisioned), cache)
     }
 
-    /// Also refuses all that is bound to fail.
+    /// It also refuses a target whose build is certain to fail.
     fn for_toolkit(target: &Target, toolkit: Version, cache: &Cache) -> Result<Self> {
         rules::check(target, Some(toolkit))?;
         let recipe = &target.recipe;

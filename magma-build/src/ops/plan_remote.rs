@@ -18,7 +18,7 @@ impl Builder {
                 Context { events: self.events.about(&target.name), offline: target.offline, ..shared.clone() };
             let steps = Share::open(&remote, &context)?.steps();
             let share = context.within_jobs(|| Job::with(target, &context, |mut job| job.share_in(&steps)))?;
-            // A bucket that did not answer is not an empty one.
+            // A bucket that did not answer must not be reported as empty.
             steps.into_unreadable().map_or(Ok(Plan { share_in_remote: Some(share), ..plan }), Err)
         };
         plans.into_iter().zip(targets).map(survey).collect()

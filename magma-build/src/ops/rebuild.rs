@@ -22,7 +22,7 @@ pub struct Comparison {
     pub identical: bool,
     /// The package's SHA-256.
     pub original_sha256: String,
-    /// The new build's.
+    /// The SHA-256 of the new build.
     pub rebuilt_sha256: String,
     /// What [`Package::diff`] finds. The package is the first of the two, and the new build is the second.
     pub differences: Vec<Difference>,

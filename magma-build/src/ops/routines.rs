@@ -16,13 +16,13 @@ use crate::{Builder, Error, Options, Result, Target, source};
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Routine {
-    /// As `--routines` takes it.
+    /// The name, as the option `routines` takes it.
     pub name: String,
     /// Whether it names a set.
     pub is_set: bool,
     /// The symbols that it stands for.
     pub symbols: Vec<String>,
-    /// The source files of a package with only this.
+    /// The number of source files in a package that has only this routine.
     pub files: usize,
     /// The estimated processor time of that package's cold build.
     pub cpu_seconds: u64,

@@ -6,7 +6,8 @@ impl Builder {
     /// Audits all of `packages`, and then publishes each under its file name, if `remote` says to
     /// [`publish`](Remote::publish). A dry run needs neither credentials nor a network.
     ///
-    /// Other bytes under a name fail with [`Conflict`](crate::ErrorKind::Conflict). After any failure, the same call
+    /// A name that already has a different package fails with [`Conflict`](crate::ErrorKind::Conflict). After any
+    /// failure, the same call
     /// goes on where it stopped.
     pub fn upload(&self, packages: &[Package], remote: &Remote) -> Result<Vec<Uploaded>> {
         publish::upload(packages, remote, &self.cancel, &self.events)

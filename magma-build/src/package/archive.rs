@@ -88,7 +88,8 @@ pub(super) fn read_file(package: &Path, name: &str, cancel: &Cancel) -> Result<O
     Ok(bytes)
 }
 
-/// Format 1 has files and folders only, and each file once. Nothing is written that is larger than the manifest says.
+/// Unpacks a package. It may hold only files and folders, and each file only once. A file that is larger than the
+/// manifest says is not written.
 pub(super) fn extract(package: &Path, manifest: &Manifest, into: &Path, cancel: &Cancel) -> Result<()> {
     if wheel::is_ours(package) {
         return wheel::extract(package, manifest, into, cancel);

@@ -42,11 +42,11 @@ pub(crate) fn write_checksum_file(package: &Path, sha256: &str) -> Result<()> {
     files::write_atomically(&checksum_path(package), line)
 }
 
-/// Gives a whole tarball its name, and then its checksum file.
+/// Renames a finished tarball to its final name, and then writes its checksum file.
 pub(crate) fn commit_with_checksum(mut tarball: Partial, sha256: &str) -> Result<()> {
     let destination = tarball.destination().to_owned();
     tarball.writer().as_file().sync_all()?;
-    // No moment may pair the new tarball with the old checksum or statement.
+    // The old side files go first, so that the new tarball is never seen with the old checksum or provenance.
     let _ = std::fs::remove_file(checksum_path(&destination));
     let _ = std::fs::remove_file(super::provenance::path(&destination));
     tarball.commit()?;

@@ -47,7 +47,7 @@ pub(crate) fn unpack(archive: &Path, into: &Path, cancel: &Cancel) -> Result<()>
         }
         Ok(true)
     })?;
-    // With their folders made first, a link under a link finds its parent's place taken.
+    // The links' folders are made first, so creating a link inside another link fails because that name is taken.
     links.iter().try_for_each(|(path, _)| files::create_parent(&into.join(path)))?;
     for (path, target) in links {
         if into.join(&path).symlink_metadata().is_ok() {

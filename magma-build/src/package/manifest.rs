@@ -27,7 +27,7 @@ pub struct Manifest {
     pub toolkit_version: String,
     /// The code that every device object holds.
     pub archs: Vec<Arch>,
-    /// The last number of the name.
+    /// The build number, which ends the name.
     pub build_number: u32,
     /// The routines that were asked for; `None` for the whole library.
     pub routines: Option<Vec<String>>,
@@ -35,7 +35,7 @@ pub struct Manifest {
     /// their recipe only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub patches: Option<Vec<String>>,
-    /// The built-in fixes whose bug it does not have. Packages from before release 0.2.0 do not say.
+    /// The built-in fixes that it has or does not need. Packages from before release 0.2.0 do not record them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixes: Option<Vec<String>>,
     /// The width of `magma_int_t`, and so of LAPACK's integers.

@@ -1,4 +1,4 @@
-//! Libraries become an audited tarball, and tarballs are read back.
+//! Packing libraries into an audited package, and reading packages back.
 
 mod archive;
 mod audit;
@@ -70,7 +70,7 @@ impl Package {
         })
     }
 
-    /// Nothing for a sound tarball that has no manifest.
+    /// Gives `None` for an intact tarball that has no manifest.
     pub(crate) fn with_manifest(path: &Path, cancel: &Cancel) -> Result<Option<Self>> {
         refuse_other_kinds(path)?;
         let json = archive::read_file(path, Manifest::PATH, cancel)?;
@@ -78,12 +78,12 @@ impl Package {
         Ok(manifest.map(|manifest| Self { path: path.to_owned(), manifest }))
     }
 
-    /// Where it is.
+    /// The package's path.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// What it says of itself.
+    /// The package's manifest.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }
@@ -132,7 +132,7 @@ impl Package {
         self.unpack_and_audit(folder.as_ref(), &[], &Cancel::new())
     }
 
-    /// For what puts a package where its rpaths would lead nowhere.
+    /// Fails for a wheel. Outside `site-packages`, a wheel's rpaths would not lead to its dependencies.
     pub(crate) fn refuse_wheel(&self) -> Result<()> {
         if !wheel::is_ours(&self.path) {
             return Ok(());
@@ -162,7 +162,7 @@ impl Package {
     }
 }
 
-/// Says what a folder or a conda package is, which people take for one of ours.
+/// Refuses a folder, a conda package or another file that people mistake for our tarballs, and says what it is.
 pub(crate) fn refuse_other_kinds(path: &Path) -> Result<()> {
     let mut start = [0; 4];
     let is_zip =

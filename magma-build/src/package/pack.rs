@@ -28,7 +28,7 @@ pub(crate) fn fingerprint(package: &Path) -> Result<String> {
     if package.is_dir() { digest::of_folder(package) } else { Ok(digest::of_file(package)?) }
 }
 
-/// Stages, packs and audits; only then does the package get its name.
+/// Stages and packs the files under a temporary name, and renames the package only after the audit has passed.
 pub(crate) fn pack(contents: &Contents, planned: &Path, work: &Path, context: &Context) -> Result<Packed> {
     let (target, stage) = (contents.toolchain.target, work.join("stage"));
     let manifest = stage::stage(contents, &stage)?;

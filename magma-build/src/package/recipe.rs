@@ -149,7 +149,7 @@ impl Recipe {
                 url => url.strip_prefix("git+").map_or_else(|| Ok(Source::Url(url.to_owned())), Source::git)?,
             };
         }
-        // The callers compare a local source's checksum themselves, and have the better remedy.
+        // The callers compare a local source's checksum themselves, because they can give a better hint.
         let is_fetched = !matches!(target.source, Source::Path(_));
         target.sha256 = Some(self.source_checksum.clone()).filter(|sum| is_fetched && digest::is_hex(sum, 64));
         target.patches = self.patches.iter().map(patch).collect::<Result<_>>()?;

@@ -1,4 +1,4 @@
-//! Whether a build may replace the package that has its name already.
+//! Whether a build may replace an existing package of the same name.
 //!
 //! A name does not say which architectures or which kinds of library a package has, so two different packages can have
 //! the same one.
@@ -45,7 +45,8 @@ pub(crate) fn check(target: &Target, toolkit: Version, planned: &Path) -> Result
     Ok(())
 }
 
-/// A file that cannot be read, and that its own `.sha256` contradicts, is a package of ours that is lost already.
+/// An unreadable file that does not match its own `.sha256` is a damaged package of ours, so replacing it loses
+/// nothing.
 fn is_damaged(path: &Path) -> bool {
     let stated = super::read_checksum_file(path).unwrap_or_default();
     stated.is_some_and(|stated| digest::of_file(path).is_ok_and(|found| found != stated))

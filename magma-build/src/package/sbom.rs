@@ -25,7 +25,7 @@ const SPDX_BY_NAME: [(&str, &str); 11] = [
     ("libgfortran.", "GPL-3.0-or-later WITH GCC-exception-3.1"),
 ];
 
-/// What is known of a library's licence from its file's name. Nothing is guessed for a stranger.
+/// A library's licence, if its file name is one that we know. Nothing is guessed for other libraries.
 fn licenses(file: &str, backend: Backend) -> Vec<Value> {
     let is = |starts: &[&str]| starts.iter().any(|start| file.starts_with(start));
     match SPDX_BY_NAME.iter().find(|(start, _)| file.starts_with(start)) {

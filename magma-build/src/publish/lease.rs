@@ -1,7 +1,8 @@
-//! The right to build one package, as an object that its holder keeps rewriting.
+//! The lease: an object in the bucket that one job keeps rewriting while it builds a package.
 //!
 //! A waiter takes over once it has itself seen the object stand still for the lease's length, so no
-//! two clocks are compared. The lease only saves work: it is the claim that keeps a name's bytes.
+//! two clocks are compared. The lease only stops two jobs from building the same package. The conditional write of the
+//! claim, in `upload.rs`, is what prevents an overwrite.
 
 use std::hash::BuildHasher;
 use std::sync::mpsc::{self, RecvTimeoutError};

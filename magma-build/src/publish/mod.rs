@@ -1,4 +1,4 @@
-//! A tarball becomes a URL or an image, and is had again from its URL.
+//! Uploading packages to a bucket, downloading them again, and putting them into container images.
 
 pub(crate) mod download;
 pub(crate) mod glibc;

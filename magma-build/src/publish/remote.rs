@@ -69,7 +69,7 @@ impl Remote {
         Self { publish, ..self }
     }
 
-    /// Whether [`Builder::upload`](crate::Builder::upload) replaces other bytes under a package's
+    /// Whether [`Builder::upload`](crate::Builder::upload) replaces a different package that has the same
     /// name. A build never does.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
@@ -88,7 +88,7 @@ impl Remote {
         Self { instance_role, ..self }
     }
 
-    /// How long this process may fall silent while it builds before another takes over: two
+    /// How long this process may stop responding before another one takes over its build. It is two
     /// minutes unless set, and at least a second.
     pub fn lease(self, lease: Duration) -> Self {
         Self { lease: lease.max(Duration::from_secs(1)), ..self }

@@ -1,4 +1,5 @@
-//! Building once across jobs: a package is taken from the bucket, or waited for, or built for all.
+//! Building a package only once across jobs. A job downloads it from the bucket, waits for another job, or builds and
+//! uploads it.
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ enum Lookup {
     Missing,
     /// It is missing or may not be read. S3 tells the two apart only for those who may list the bucket.
     Denied(Error),
-    /// What has its name is not the package that is wanted.
+    /// The bucket has a different package under this name.
     Unusable(Error),
 }
 
@@ -69,7 +70,7 @@ impl<'a> Share<'a> {
         Steps::new(&self.client, &Cancel::new())
     }
 
-    /// A shard has nothing to show but its steps. So this fails at once if the bucket takes none, and it throws `stop`
+    /// A shard's steps are its only result. So this fails at once if the bucket accepts none, and it cancels `stop`
     /// if the bucket refuses one later, as when the keys expire.
     pub fn steps_of_shard(&self, stop: &Cancel) -> Result<Steps> {
         if self.client.remote.publish {
@@ -91,7 +92,7 @@ impl<'a> Share<'a> {
                     context.events.status(format!("{} is missing or not {readable}", client.url(name)));
                 }
                 Err(error) if !error.is_outage => return Err(error),
-                // A bucket that is only read saves time, so a build can do without it.
+                // If the job only reads the bucket, it can build without it, so a failure is a warning.
                 Ok(Lookup::Unusable(error)) | Err(error) => {
                     context.events.warn(format!("{error}; building it here"));
                     if error.is_outage {
@@ -192,7 +193,7 @@ fn look_up(wanted: &mut impl Wanted, client: &Client, context: &Context) -> Resu
     Ok(Lookup::Taken(Box::new(manifest)))
 }
 
-/// The manifest of a sound package, if it is the one that is wanted.
+/// The manifest of a package that passes the audit, if it is the package that is wanted.
 fn audit(file: &Path, sha256: &str, wanted: &mut impl Wanted, context: &Context) -> Result<Option<Manifest>> {
     if digest::of_file(file)? != sha256 {
         return Err(Error::audit("it does not have the SHA-256 that is published beside it"));

@@ -38,10 +38,10 @@ fn name_of(key: &str) -> String {
 }
 
 impl Steps {
-    /// `on_failure` is thrown as soon as a step cannot be stored.
+    /// `on_failure` is cancelled as soon as a step cannot be stored.
     pub(super) fn new(client: &Client, on_failure: &Cancel) -> Self {
         let mut client = client.clone();
-        // Among so many requests, one that is tried again is no news.
+        // There are thousands of requests, so a retry is not worth a warning.
         let events = std::mem::take(&mut client.transfer.events);
         let (queue, waiting) = mpsc::channel::<Entries>();
         let (waiting, unwritable) = (Arc::new(Mutex::new(waiting)), Arc::new(OnceLock::new()));

@@ -1,4 +1,4 @@
-//! Publishing a package under a name that then never stands for other bytes.
+//! Uploading a package so that a published name never changes its content.
 //!
 //! Three objects are written, in this order: `NAME.claim`, which only the first writer can create,
 //! the tarball, and `NAME.sha256`, which tells readers that the tarball is whole.

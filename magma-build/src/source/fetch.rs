@@ -118,7 +118,7 @@ fn archives(target: &Target) -> Vec<Archive> {
         Source::Url(_) => pinned = vec![(target.source.clone(), None)],
         named => pinned.retain(|(source, _)| *named == Source::Default || source == named),
     }
-    // A checksum that is one archive's pin picks that archive.
+    // If the user's checksum is that of a known archive, only that archive is tried.
     if target.sha256.is_some() && pinned.iter().any(|(_, pin)| *pin == target.sha256) {
         pinned.retain(|(_, pin)| *pin == target.sha256);
     }
@@ -141,7 +141,7 @@ fn cached(archives: &[Archive], folder: &Path, context: &Context) -> Result<Opti
     Ok(None)
 }
 
-/// Debian's archive has none where no Debian mirror is known, so upstream comes first there.
+/// The URLs of an archive. Debian's archive has none if no Debian mirror is known, and upstream's is then tried first.
 fn urls(archive: &Archive, version: Version, context: &Context) -> Result<Vec<String>> {
     Ok(match &archive.source {
         Source::Url(url) => vec![url.clone()],

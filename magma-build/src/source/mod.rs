@@ -39,7 +39,7 @@ pub(crate) struct Tree {
     pub omitted: Vec<Omitted>,
     pub fixes: Fixes,
     digest: String,
-    /// From before the digest was checked.
+    /// The files' stamps from just before the digest was checked.
     stamps: Option<Stamps>,
     _in_use: Lock,
 }
@@ -64,7 +64,7 @@ impl Tree {
 
 type Stamps = Vec<(Stamp, PathBuf)>;
 
-/// Nothing if a file could change and keep its stamp.
+/// Gives `None` if a file is so new that it could change again without getting a new stamp.
 fn stamps(root: &Path) -> Option<Stamps> {
     let stamped = |file: PathBuf| Some((stamp(&root.join(&file)).filter(is_settled)?, file));
     files::list(root).ok()?.into_iter().map(stamped).collect()
@@ -75,7 +75,7 @@ fn stamps(root: &Path) -> Option<Stamps> {
 struct Fingerprint {
     digest: String,
     left_out: series::LeftOut,
-    /// Every build from the tree repeats it.
+    /// A warning from making the tree, which every build from that tree shows again.
     warning: Option<String>,
 }
 

@@ -10,12 +10,12 @@ use super::patch;
 use crate::spec::Patch;
 use crate::{Error, ErrorKind, Result};
 
-/// Places in the list of patches.
+/// The patches that were left out, as positions in the list of patches.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct LeftOut {
     /// Automatic patches that do not fit a user's own source, or another release.
     pub unfit: Vec<usize>,
-    /// Automatic patches, each with the user's patch that only fits without it.
+    /// Built-in patches that conflict with a user's patch, each paired with that patch.
     pub displaced: Vec<(usize, usize)>,
     /// Those of either kind whose changes the tree has all the same, from the source or from a user's patch.
     pub redundant: Vec<usize>,
@@ -71,7 +71,7 @@ pub(super) fn apply(
         if rivals.is_empty() || !gets_further(&attempt(&without(&rivals))?) {
             return Err(error);
         }
-        // Each rival is put back that can be.
+        // Each built-in patch that was suspected of the conflict is put back if the user's patch still applies with it.
         let mut needed = rivals.clone();
         for rival in rivals {
             let fewer: Vec<_> = needed.iter().copied().filter(|other| *other != rival).collect();

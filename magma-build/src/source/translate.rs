@@ -127,7 +127,7 @@ fn translate(text: Vec<u8>, rules: &Rules) -> Vec<u8> {
     })
 }
 
-/// One of several lines stays a comment, since it may lie within a directive.
+/// A comment that spans several lines is kept, since it may lie within a directive.
 fn blank_comment(found: &Captures) -> Vec<u8> {
     match found[0].iter().filter(|byte| **byte == b'\n').count() {
         0 => b" ".to_vec(),

@@ -129,7 +129,8 @@ impl Arch {
         })
     }
 
-    /// The first of the AMD processors that the optimiser treats alike. It heeds no mode, such as `xnack`.
+    /// The first member of the family of AMD processors that the optimiser treats alike. A mode such as `xnack` is
+    /// ignored.
     pub(crate) fn optimiser_family(&self) -> Option<&str> {
         let processor = &self.amd()?.processor;
         Some(GPUS.hip.families.iter().find(|family| family.contains(processor)).map_or(processor, |family| &family[0]))

@@ -51,7 +51,7 @@ pub(crate) fn parse(list: &str, native: Native) -> Result<Vec<Arch>> {
         archs.extend(if *name == "native" { native()? } else { parse_name(name)? });
         archs.extend(if is_cmakes && is_bare { parse_name(&format!("compute_{name}"))? } else { Vec::new() });
     }
-    // Both vendors have a 90a, so only its company can say which is meant.
+    // Both vendors have a 90a, so only the other names in the list can show which one is meant.
     if names.contains(&"90a") && !is_cmakes {
         if archs.iter().all(|arch| arch.cuda().is_none()) || archs.iter().any(|arch| arch.amd().is_some()) {
             return Err(Error::usage("`90a` is ambiguous").with_hint("did you mean `sm_90a` or `gfx90a`?"));

@@ -8,7 +8,7 @@ use super::setting::Setting;
 use crate::support::option_names::{BLAS, CXX_FLAG, DEVICE_FLAG, LINK_FLAG};
 use crate::support::text;
 
-/// The environment variables that a build heeds. The default is none.
+/// The environment variables that a build reads. The default value has none set.
 #[derive(Debug, Clone, Default)]
 pub struct Environment {
     variables: BTreeMap<String, String>,
@@ -33,8 +33,8 @@ fn names(backend: Backend) -> Names {
     }
 }
 
-/// A file, so that build.rs can watch the same ones.
-const HEEDED: &str = include_str!("../../data/variables.txt");
+/// The names of those variables. They are in a file so that build.rs can watch the same ones.
+const VARIABLES: &str = include_str!("../../data/variables.txt");
 
 /// Variables that other build systems obey, each group after the option that does its job here. Obeying them would change
 /// a package in a way that its recipe does not record.
@@ -64,7 +64,7 @@ const BACKENDS: [Backend; 2] = [Backend::Cuda, Backend::Hip];
 impl Environment {
     /// The variables of this process.
     pub fn current() -> Self {
-        HEEDED.lines().fold(Self::default(), |all, name| all.with(name, &std::env::var(name).unwrap_or_default()))
+        VARIABLES.lines().fold(Self::default(), |all, name| all.with(name, &std::env::var(name).unwrap_or_default()))
     }
 
     /// Sets a variable; an empty value unsets it.
@@ -96,7 +96,7 @@ impl Environment {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Setting> {
-        assert!(HEEDED.lines().any(|heeded| heeded == name), "{name}");
+        assert!(VARIABLES.lines().any(|known| known == name), "{name}");
         let value = self.variables.get(name)?;
         Some(Setting { values: vec![value.clone()], origin: name.to_owned(), base: PathBuf::new() })
     }

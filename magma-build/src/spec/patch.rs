@@ -195,8 +195,9 @@ pub(super) fn select(
     chosen: Option<&Setting>,
 ) -> Result<Vec<Patch>> {
     let is_due = |when| when == "always" || when == WITH_FORTRAN && fortran;
-    let always =
-        BUILTIN.iter().filter(|(_, text)| is_due(header(text, "Applied")) && !lists(text, "Unneeded", version));
+    // A release under `Unfixed` has the bug in other code, which the patch does not fit. Its build record lacks the fix.
+    let is_for_it = |text| !lists(text, "Unneeded", version) && !lists(text, "Unfixed", version);
+    let always = BUILTIN.iter().filter(|(_, text)| is_due(header(text, "Applied")) && is_for_it(text));
     let mut patches: Vec<_> = always.map(|entry| builtin(entry, true)).collect();
     for (value, setting) in chosen.iter().flat_map(|setting| setting.values.iter().map(move |value| (value, setting))) {
         let patch = load(value, setting).map_err(|error| error.at(&setting.origin))?;
@@ -235,6 +236,14 @@ mod tests {
             others,
             ["c-headers.patch", "cuda-13-clock-rate.patch", "rocm-7.patch", "tester-null-workspace.patch"]
         );
+    }
+
+    #[test]
+    fn a_release_that_has_a_bug_in_other_code_gets_neither_the_patch_nor_the_credit() {
+        let (version, fix) =
+            ("2.10.0".parse().unwrap(), FIXES.iter().find(|fix| fix.name == "wide-offsets-2-9").unwrap());
+        let patches = select(version, false, &[], None).unwrap();
+        assert!(patches.iter().all(|patch| patch.name != "wide-offsets-2-9.patch") && !is_unneeded(fix, version));
     }
 
     #[test]

@@ -19,7 +19,7 @@ use crate::support::option_names::ARCH;
 use crate::support::{digest, text};
 use crate::{Error, Result};
 
-/// 2000-01-01; tar warns of entries dated 1970.
+/// The default date of an archive's files is 2000-01-01, because tar warns about files dated 1970.
 const DEFAULT_EPOCH: u64 = 946_684_800;
 /// Each target holds its own patches and takes some milliseconds to plan.
 const MOST_TARGETS: usize = 1000;
@@ -67,7 +67,7 @@ pub(crate) fn resolve(
 
 struct Layers<'a> {
     name: Option<&'a str>,
-    /// What outranks the environment.
+    /// The flags and the named target, which both rank above the environment.
     upper: Options,
     env: &'a Environment,
     all: Options,
@@ -190,7 +190,7 @@ impl<'a> Layers<'a> {
             true => Err(Error::usage(format!("{text} is not UTF-8")).with_hint("name another folder")),
             false => Ok(()),
         })?;
-        // Whether a template is sound does not depend on the version that goes into it.
+        // Whether the name's template is valid does not depend on the version that is filled in.
         all.parse("name", |_| target.package_name(MAGMA.default))?;
         Ok(target)
     }

@@ -42,7 +42,8 @@ pub(crate) fn check(target: &Target, toolkit: Option<Version>) -> Result<()> {
     check_source(target)
 }
 
-/// A user's own tree may have mended what a release cannot do, so the release's rules spare it.
+/// Whether the source is an unchanged release. A user's own tree may have fixed what the release cannot do, so the
+/// rules about releases do not apply to it.
 pub(crate) fn is_pinned_release(target: &Target) -> bool {
     let release = MAGMA.releases.get(&target.recipe.magma_version);
     let pinned = |sha256: &String| {

@@ -92,7 +92,8 @@ impl Recipe {
 pub(crate) struct Toolkit {
     /// The series that it must be of.
     pub version: Option<Version>,
-    /// Where to look first. With no version, the only place, and the text says who chose it.
+    /// The folder to look in first, and the option or variable that named it. If no version is given, no other folder
+    /// is tried.
     pub folder: Option<(PathBuf, String)>,
 }
 

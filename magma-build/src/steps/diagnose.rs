@@ -64,7 +64,7 @@ fn known_remedy(complaint: &str) -> Option<String> {
 
 pub(crate) struct Failure {
     pub error: Error,
-    /// The kernel's answer to too little memory.
+    /// Whether the tool was killed, which is what Linux does when memory runs out.
     pub was_killed: bool,
 }
 

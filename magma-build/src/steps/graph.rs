@@ -54,7 +54,7 @@ pub(crate) struct Graph<'a, 'o> {
     at_hand: BTreeSet<String>,
     precompiled_headers: BTreeSet<String>,
     journal: Journal,
-    /// If not, what is not cached is not made.
+    /// Whether steps may run. If they may not, only cached outputs are available.
     pub runs_steps: bool,
 }
 
@@ -89,7 +89,7 @@ impl<'a, 'o> Graph<'a, 'o> {
     }
 
     /// Makes the outputs of each chain's last step. In a chain, each step comes after those that it needs, and
-    /// what only they make is deleted once it has served. A chain whose evidence could not be had gives nothing.
+    /// an intermediate file is deleted once it has been used. A chain that ends in a failed check gives `None`.
     pub fn make(&mut self, chains: &[Vec<Step>]) -> Result<Vec<Option<Made>>> {
         self.look_up(chains)?;
         self.fetch(chains)?;
@@ -250,14 +250,14 @@ impl<'a, 'o> Graph<'a, 'o> {
         // Precompiled headers and libraries are large, and quick to make.
         if !matches!(step.kind, StepKind::Header | StepKind::Link) {
             record.outputs = self.records.save_outputs(step, self.folder)?;
-            // It is our own code that vouches for the equivalent step.
+            // Our own code decided that the two steps are equivalent, so the record is valid only for this program.
             let vouched = |other| (other, Record { own_code: Some(OWN_CODE.to_owned()), ..record.clone() });
             for (step, record) in [(step, record.clone())].into_iter().chain(step.equivalent.as_deref().map(vouched)) {
                 let keys = Vec::from_iter(self.key(step)?);
                 self.records.add(&keys, &record)?;
             }
         }
-        // The files that use a precompiled header have its evidence's record.
+        // A precompiled header needs no record, because the steps that use it record the files that it was made from.
         if step.kind != StepKind::Header {
             self.note(step, record);
         }
@@ -297,7 +297,7 @@ impl<'a, 'o> Graph<'a, 'o> {
         for (all, these) in [(&mut reads.files, &record.reads.files), (&mut reads.names, &record.reads.names)] {
             all.extend(these.difference(all).cloned().collect::<Vec<_>>());
         }
-        // Each architecture's step says the same.
+        // Each architecture's step prints the same warnings, so they are shown once.
         let warning = format!("{}:\n{}", display(&step.file), record.warnings);
         if !record.warnings.is_empty() && !self.journal.warnings.contains(&warning) {
             self.context.events.warn(&warning);

@@ -190,7 +190,7 @@ impl<'a> Ninja<'a> {
         for (rank, step) in steps.iter().enumerate() {
             let id = step_name(rank);
             files::write(&self.folder.join(format!("steps/{id}.sh")), &step.script)?;
-            // One that is there already, from the cache or from a failed run, must not look done.
+            // An output that is left from the cache or from a failed run must be deleted, or Ninja would skip its step.
             step.outputs.iter().for_each(|output| drop(std::fs::remove_file(self.folder.join(output))));
             let inputs = step.inputs.iter().filter(|input| made_here.contains(input));
             let inputs = crate::support::text::join(inputs.chain(&waits[rank]), " ");

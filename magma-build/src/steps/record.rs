@@ -6,20 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::inputs::Reads;
 
-/// So many states of a step's headers stay cached at once.
+/// The most records that are kept for one step. Each is for another state of the step's headers.
 const RECORDS_PER_KEY: usize = 16;
 
 /// One run of a step.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Record {
     pub reads: Reads,
-    /// The digest of what stood in those places.
+    /// The digest of those files' content at the time.
     pub observed: String,
     /// Each output's SHA-256, under which the store has it.
     pub outputs: BTreeMap<String, String>,
     /// What the tools printed.
     pub warnings: String,
-    /// The digest of our own code, where that had a part in the outputs. Such a record serves no other program.
+    /// The digest of our own code, if that code wrote an output. Another build of magma-build cannot use such a record.
     pub own_code: Option<String>,
 }
 

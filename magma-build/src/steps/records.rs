@@ -89,7 +89,8 @@ impl<'a> Records<'a> {
         if !self.store.restore(sha256, file, &on_damage)? {
             return Ok(false);
         }
-        // The entry's own checksum says nothing of who wrote it.
+        // The content is compared with the record too, because anyone who can write an entry can also write its
+        // checksum.
         let is_sound = digest::of_file(file)? == sha256;
         if !is_sound {
             on_damage();

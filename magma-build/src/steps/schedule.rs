@@ -1,4 +1,4 @@
-//! What running steps needs to know of their costs.
+//! The interface through which the code that runs steps learns their costs.
 
 use std::time::Duration;
 

@@ -18,7 +18,7 @@ pub struct Cancel {
 }
 
 impl Cancel {
-    /// A switch that has not been thrown.
+    /// A new switch, which is not cancelled.
     pub fn new() -> Self {
         Self::default()
     }
@@ -33,7 +33,7 @@ impl Cancel {
         self.flag.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|p| p.is_cancelled())
     }
 
-    /// A switch that follows this one, and can be thrown without it.
+    /// A switch that is cancelled along with this one, and can also be cancelled by itself.
     pub(crate) fn child(&self) -> Self {
         Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
     }

@@ -1,4 +1,4 @@
-//! The BLAS and LAPACK that was named. None is found by accident.
+//! The BLAS and LAPACK that the user named. No other library is ever searched for.
 
 use std::path::{Path, PathBuf};
 
@@ -142,7 +142,7 @@ impl Lapack {
         words![..self.include.iter().flat_map(|_| ["-DMAGMA_WITH_MKL", "-Iblas-include"])]
     }
 
-    /// MKL's parts call each other in a circle and without saying so, so none may be dropped as unneeded.
+    /// MKL's libraries call each other without declaring it, so the linker must not drop any of them as unneeded.
     pub fn link_flags(&self) -> Vec<String> {
         // A bare `-l` would prefer a shared library that lies beside a named archive.
         let chosen = self.files.iter().map(|path| format!("-l:{}", file_name(path)));

@@ -46,7 +46,7 @@ impl BuildTools {
                     .with_hint(format!("install {name} there"))
             })
         };
-        // An older Ninja serves where no newer one can be had, without sharing jobs between targets.
+        // An older Ninja is used if no newer one can be downloaded. It cannot share jobs between targets.
         let ninja = get("ninja", &WHEELS[&Platform::host()].ninja, JOBSERVER_NINJA).or_else(|error| {
             find("ninja", &WHEELS[&Platform::host()].ninja, OLDEST_NINJA, runner, &context.cache)?.ok_or(error)
         })?;

@@ -1,4 +1,4 @@
-//! A small program that proves LAPACK, and asks it how wide its integers are.
+//! A small program that checks that LAPACK links, and asks it how wide its integers are.
 
 use std::collections::BTreeSet;
 use std::path::Path;

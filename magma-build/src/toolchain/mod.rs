@@ -1,4 +1,4 @@
-//! The tools are found or installed, and proven by a short compile.
+//! Finding or installing the tools, and checking them with a short test compile.
 
 mod blas;
 mod build_tools;

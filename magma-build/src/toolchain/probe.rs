@@ -1,4 +1,4 @@
-//! A short compile that picks a host compiler and proves the tools before the long one.
+//! A short test compile, which picks a host compiler and finds a broken toolchain before the real build starts.
 
 use std::path::Path;
 
@@ -46,7 +46,8 @@ fn prove(toolchain: &mut Toolchain, compilers: &[HostCompiler], context: &Contex
                 return toolchain.check_lapack(folder, context);
             }
             (Err(error), _) if error.kind() != ErrorKind::Toolchain => return Err(error),
-            // That the toolkit refuses a compiler outright says less than what went wrong with one that it takes.
+            // The error from a compiler that the toolkit accepts is more useful than the toolkit's refusal of another
+            // compiler.
             (Err(error), Some(earlier)) if is_refusal(&earlier) && !is_refusal(&error) => first_failure = Some(error),
             (Err(error), earlier) => first_failure = earlier.or(Some(error)),
         }
@@ -88,7 +89,7 @@ fn attempt(toolchain: &mut Toolchain, host_version: String, folder: &Path, conte
     let kernel = words![..&driver, ..toolchain.vendor.probe(archs).1, "-c", KERNEL, "-o", "kernel.o"];
     let list = toolchain.vendor.probe_list(archs).map(|arguments| words![..&driver, ..arguments]);
     let headers = words![toolchain.cxx(), ..toolchain.host_flags(false), "-E", HEADERS, "-o", "/dev/null"];
-    // A note that is out of date only makes a fault show later, in the step that meets it.
+    // If this cached result is out of date, the only harm is that the error shows later, in a real step.
     let note =
         |command: &[String]| format!("probe-{}", digest::of_fields(command.iter().chain(toolchain.versions.values())));
     let untried: Vec<_> = [headers, kernel]
@@ -133,7 +134,7 @@ fn require(toolchain: &Toolchain, command: &[String], folder: &Path, context: &C
 }
 
 impl<'a> Toolchain<'a> {
-    /// Refuses what needs no download to be refused, and gives the host compilers to try. `toolkit` is what `locate` found.
+    /// Makes the checks that need no download, and gives the host compilers to try. `toolkit` is what `locate` found.
     pub fn check(target: &Target, toolkit: Option<&Installation>, runner: &Runner) -> Result<Vec<HostCompiler>> {
         if let Some(toolkit) = toolkit {
             vendor(target.backend()).check_archs(target, toolkit, runner)?;

@@ -10,7 +10,7 @@ use super::declarations::{Declaration, Outline};
 enum Effect<'a> {
     /// It changes only code that has one of these names.
     Names(Vec<&'a str>),
-    /// The same, and they name a class.
+    /// Like the variant above, where the names are those of a class.
     Class(Vec<&'a str>),
     /// It changes only calls, which need an argument of one of the `types` if that is a class. An operator has no name.
     Function { names: Vec<&'a str>, types: Vec<&'a str> },
@@ -171,7 +171,7 @@ pub(super) fn affected_names<'a>(first: &'a [Declaration], second: &'a [Declarat
         for (one, effect) in changed.iter().zip(effects) {
             let namespace = vendor_namespace(one);
             let mut names = match effect {
-                // Without a name for the class, no call prefers this overload to another.
+                // Code that cannot name the class cannot make a call that prefers this overload.
                 Effect::Function { types, .. } if types.iter().any(|name| classes.contains(name)) => Vec::new(),
                 effect if namespace.is_some() => effect.names(),
                 // An operator is reached through the types of its operands.

@@ -29,7 +29,7 @@ pub(super) const SPECIAL_WORDS: [&str; 3] = ["launch_bounds", "maxnreg", "__nvvm
 pub(super) type Pair = (CudaArch, CudaArch);
 
 pub(super) fn pairs(toolchain: &Toolchain) -> Vec<Pair> {
-    // What other flags do to the front end is not known, and neither is whether its PTX still serves.
+    // We do not know what other flags do to the front end, or whether its PTX would still suit another architecture.
     let is_known = cuda::has_only_preprocessor_flags(toolchain);
     if is_known { cuda::may_share(toolchain.target.compiled_archs(), false) } else { Vec::new() }
 }

@@ -180,7 +180,7 @@ fn judge(step: &Step, folder: &Path) -> Result<()> {
     Ok(write_verdict(&folder.join(&step.outputs[0]), names)?)
 }
 
-/// With no `names`, the shortcut serves no file.
+/// If `names` is `None`, no file can take the shortcut.
 pub(super) fn write_verdict(file: &Path, names: Option<BTreeSet<String>>) -> std::io::Result<()> {
     let verdict = names.map(|names| crate::support::text::join([USABLE.to_owned()].into_iter().chain(names), "\n"));
     fs_err::write(file, verdict.unwrap_or_default())

@@ -164,7 +164,7 @@ impl<'a> Optimiser<'a> {
     }
 }
 
-/// A second file that a check leaves for its judge.
+/// The path of a second output that a check writes for the code that judges it.
 fn beside(output: &str) -> String {
     format!("{output}.more")
 }

@@ -20,7 +20,7 @@ use crate::toolchain::Toolchain;
 /// Stands in for the macros whose values differ in a precompiled header.
 const POSITION_DEPENDENT: &str = "magma_build_position_dependent";
 
-/// By prelude and pass, what it reads; or nothing if it must not be precompiled.
+/// For each prelude and pass, the files that the prelude reads, or `None` if it must not be precompiled.
 #[derive(Default)]
 pub(super) struct Precompiled(BTreeMap<(Prelude, String), Option<Made>>);
 

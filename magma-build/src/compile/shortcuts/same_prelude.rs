@@ -32,7 +32,8 @@ pub(super) struct SamePrelude {
 }
 
 impl SamePrelude {
-    /// It serves the units for which `lean` has a proof, since their preludes have been preprocessed.
+    /// This applies only to the units for which `lean` has a proof, since their preludes have been preprocessed
+    /// already.
     pub fn choose(
         &mut self,
         units: &mut [&mut Unit],

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::compile::prelude::{Prelude, spliced};
 use crate::support::text::pattern;
 
-/// A comment, or a literal, in which the start of one means nothing.
+/// Matches a comment, or a literal. Literals are matched so that a `//` inside one is not taken for a comment.
 static COMMENT_OR_LITERAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?-u)//[^\r\n]*|/\*(?:[^*]|\*+[^*/])*\*+/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#));
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\w+"));
@@ -20,7 +20,7 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)#\s*include\s
 pub(super) struct SourceText {
     /// Outside comments.
     pub words: FxHashSet<String>,
-    /// It can make words that its text does not spell.
+    /// Whether it pastes tokens together, and so can make words that are not in its text.
     pub pastes_tokens: bool,
     includes: Vec<String>,
 }

@@ -24,7 +24,7 @@ pub(super) fn check_glibc(manifest: &Manifest, force: bool, builder: &Builder) -
     )))
 }
 
-/// The toolkit that can serve the package. It is only a warning if there is none, since the toolkit may be installed
+/// Finds a toolkit that the package can load. It is only a warning if there is none, since the toolkit may be installed
 /// later, and until then the loader names the missing library.
 pub(super) fn find_toolkit(manifest: &Manifest, builder: &Builder) -> Result<Option<Provider>> {
     let runner = Runner::host(&builder.cancel);

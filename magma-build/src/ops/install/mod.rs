@@ -80,7 +80,7 @@ impl Install {
     }
 }
 
-// By hand, since the URL may hold a secret.
+// This is not derived, because the URL may hold a secret.
 impl std::fmt::Debug for Install {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let package = self.public_name();
@@ -147,7 +147,7 @@ impl Builder {
             Some(url) => {
                 let (file, site) =
                     (staging.download(), download::Site::of(url, install.instance_role, cancel, &self.events)?);
-                // The checksum is published last, so the tarball that it speaks of is there by now.
+                // An upload writes the checksum last, so the tarball is complete once the checksum exists.
                 let beside = if given.is_none() { site.checksum()? } else { None };
                 site.download(&file)?;
                 (file, beside)
@@ -219,7 +219,7 @@ impl Builder {
         let toolkit = manifest.map(|manifest| machine::find_toolkit(manifest, self)).transpose()?.flatten();
         if let Some(toolkit) = &toolkit {
             package::pkg_config::configure(&staging.new_files(), toolkit)?;
-            // A prefix outlasts the cache, and has other users.
+            // The user is told, because the cache may be deleted and the prefix's other users may be unable to read it.
             if toolkit.is_cached {
                 let root = toolkit.root.display();
                 self.events.status(format!(
@@ -227,7 +227,7 @@ impl Builder {
                 ));
             }
         }
-        // It is written first, so that a place which cannot take it leaves the prefix as it was.
+        // The modulefile is written first, so that the prefix is unchanged if that fails.
         let module = install.modulefile.as_deref().map(|file| {
             let text = modulefile::text(&std::path::absolute(&install.prefix)?, manifest, toolkit.as_ref());
             file.parent().into_iter().for_each(files::remove_abandoned);

@@ -41,7 +41,7 @@ pub(super) fn text(prefix: &Path, manifest: Option<&Manifest>, toolkit: Option<&
         let (toolkit, archs) = (manifest.backend.toolkit(), text::join(&manifest.archs, " "));
         format!("MAGMA {} for {toolkit} {} ({archs})", manifest.magma_version, manifest.toolkit_version)
     });
-    // A toolkit's own module comes first, and the system's folders need no help.
+    // A toolkit's own module takes precedence, and the system's folders are searched anyway.
     let folders = toolkit.iter().flat_map(|toolkit| &toolkit.folders).filter(|folder| !folder.starts_with("/usr/lib"));
     let toolkit = text::join(folders.map(|folder| format!("append_path(\"LD_LIBRARY_PATH\", {})\n", path(folder))), "");
     let values = [("DESCRIPTION", literal(description.as_bytes())), ("PREFIX", path(prefix)), ("TOOLKIT", toolkit)];

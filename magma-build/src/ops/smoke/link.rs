@@ -45,7 +45,7 @@ pub(super) fn prepare(
         .map_err(|error| error.with_hint(format!("a worker for another platform needs a {SHARED} package")))?;
     let compiler = compiler("a static package has to be linked before it can run", environment, &runner)?;
     let (inputs, missing) = find_all(&manifest.link_libraries, manifest, &folders, &compiler.path, &runner)?;
-    // What is missing now is LAPACK or OpenMP, which GEMM does without.
+    // Any library that is still missing is LAPACK or OpenMP, and GEMM needs neither.
     let left_out = missing.map(|names| format!("{names} is not installed"));
     let archive = prefix.join("lib/libmagma.a");
     if let Some(reason) = &left_out {
@@ -195,7 +195,7 @@ fn find_library(
         if let Some(path) = folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file()) {
             return Ok(Some(path));
         }
-        // The compiler repeats a name that it cannot find.
+        // If the compiler cannot find the file, it prints the name unchanged.
         let answer = runner.answer(&Tool::new(compiler).arg(format!("-print-file-name={file}")))?;
         if let Some(path) = answer.map(|answer| PathBuf::from(answer.trim())).filter(|path| path.is_absolute()) {
             return Ok(Some(path));

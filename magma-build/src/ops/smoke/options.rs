@@ -42,7 +42,7 @@ impl SmokeOptions {
         Self { toolkit: Some(folder.as_ref().to_owned()), ..self }
     }
 
-    /// Runs only the cases whose names hold `text`, or that of another call.
+    /// Runs only the cases whose names contain `text`. Call it again to add more cases.
     pub fn case(mut self, text: &str) -> Self {
         self.filters.push(text.to_owned());
         self

@@ -119,7 +119,7 @@ fn tally(cases: &[CaseReport]) -> (SmokeOutcome, String) {
     }
 }
 
-/// Such as `signal: 11 (SIGSEGV)`, with the library's last words.
+/// Describes a crash, such as `signal: 11 (SIGSEGV)`, with the last line that the library printed.
 fn cause(output: &Output) -> String {
     let status = match output.status.signal() {
         Some(_) => output.status.to_string(),

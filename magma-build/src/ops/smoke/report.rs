@@ -63,7 +63,7 @@ pub struct SmokeGpu {
     pub name: String,
     /// Such as `sm_90` or `gfx90a:sramecc+:xnack-`.
     pub arch: String,
-    /// The CUDA or HIP version that the driver serves, and its own version where known.
+    /// The CUDA or HIP version that the driver supports, and the driver's own version where known.
     pub driver: String,
 }
 

@@ -1,4 +1,4 @@
-//! The child process in which MAGMA is loaded, so that its crash is only a result.
+//! The worker: a child process that loads MAGMA, so that a crash of the library can be reported as a result.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -48,7 +48,7 @@ impl Job {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Message {
-    /// What the worker is about to do, in case it never says more.
+    /// What the worker is about to do, so that a crash or a hang can be attributed to it.
     Doing(String),
     Unloadable(String),
     Loaded {
@@ -119,7 +119,7 @@ fn serve(job: &Job) -> io::Result<()> {
             Err(error) => return send(stopped(error)),
         };
         send(Message::Gpu(gpu.clone()))?;
-        // For a name that cannot be read, the cases are the judge.
+        // If the GPU's architecture is unknown to us, the cases are run and show whether the package works on it.
         if gpu.arch.parse::<Arch>().is_ok_and(|arch| !arch.is_covered_by(&job.archs)) {
             let held = text::join(&job.archs, ", ");
             let reason = format!("the package has no code for {} ({}), only {held}", gpu.name, gpu.arch);

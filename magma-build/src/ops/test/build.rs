@@ -19,7 +19,7 @@ use crate::support::{files, resources};
 use crate::toolchain::Toolchain;
 use crate::{Event, Manifest, Result, Target};
 
-/// A tester's object and program, with room to spare.
+/// A generous estimate of the disk space for one tester's object and program.
 const TESTER_BYTES: u64 = 500_000;
 
 pub(super) struct Job<'a> {
@@ -78,7 +78,7 @@ impl Job<'_> {
     fn fortran(&self, context: &Context) -> Result<Option<(String, PathBuf)>> {
         let compiler = self.target.fortran_compiler.clone().unwrap_or_else(|| "gfortran".into());
         let answer = context.host().answer(&Tool::new(&compiler).arg("-print-file-name=libgfortran.so"))?;
-        // A compiler repeats a name that it cannot find.
+        // If the compiler cannot find the file, it prints the name unchanged.
         let runtime = answer.map(|answer| PathBuf::from(answer.trim())).filter(|path| path.is_absolute());
         if runtime.is_none() {
             let warning = "there is no gfortran, so the testers that need LAPACK's checks are skipped; install it, or set FC to it";
@@ -117,7 +117,7 @@ impl Job<'_> {
                 fs_err::copy(self.tree.join("testing").join(&file), folder.join("bin").join(&file))?;
             }
         }
-        // MKL's parts call each other without saying so.
+        // MKL's libraries call each other without declaring those dependencies.
         let others = [PathBuf::from("-Wl,--no-as-needed")].into_iter().chain(self.libraries.files.clone());
         let mut magma = library.to_owned();
         // Hundreds of statically linked testers would take gigabytes.

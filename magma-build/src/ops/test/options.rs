@@ -58,7 +58,7 @@ impl TestOptions {
         Self { machine: self.machine.offline(offline), ..self }
     }
 
-    /// Runs only the commands whose names hold `text`, or that of another call.
+    /// Runs only the commands whose names contain `text`. Call it again to add more commands.
     pub fn case(mut self, text: &str) -> Self {
         self.filters.push(text.to_owned());
         self
@@ -70,7 +70,7 @@ impl TestOptions {
         self
     }
 
-    /// The matrices in a batch: by default MAGMA's 100, and 3 on a `cpu` package.
+    /// The number of matrices in a batch. The default is MAGMA's 100, or 3 on a `cpu` package.
     pub fn batch(self, matrices: u32) -> Self {
         Self { batch: Some(matrices), ..self }
     }

@@ -17,7 +17,7 @@ pub struct TestReport {
     /// The package that was tested.
     #[serde(serialize_with = "crate::support::text::lossy_path")]
     pub package: PathBuf,
-    /// How it ended, in the words of a smoke run. Only [`SmokeOutcome::Passed`] says that checks ran and passed.
+    /// How the run ended. Only [`SmokeOutcome::Passed`] means that checks ran and passed.
     pub outcome: SmokeOutcome,
     /// The outcome in one line, for a person.
     pub summary: String,
@@ -74,7 +74,7 @@ pub enum TestStatus {
     NotReached,
 }
 
-/// The first says the most against a package.
+/// The ways in which a command can fail, with the most serious first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Failure {
     WrongResult,

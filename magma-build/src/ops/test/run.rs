@@ -68,7 +68,7 @@ pub(super) fn all(
         workers.into_iter().map(|worker| worker.join().expect("a worker does not panic")).collect()
     });
     context.events.emit(Event::evenly(1, 1, started.elapsed()));
-    // The error that stopped the others says the most.
+    // The error that caused the other commands to be cancelled is the one to report.
     finished.sort_by_key(|result| result.as_ref().is_err_and(|error| error.kind() == crate::ErrorKind::Cancelled));
     for (place, case) in finished.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
         cases[place] = case;

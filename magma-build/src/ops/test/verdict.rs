@@ -1,4 +1,4 @@
-//! What a tester's output and exit status say of it.
+//! Judging a tester's run by its output and its exit status.
 
 use std::os::unix::process::ExitStatusExt;
 

@@ -61,7 +61,7 @@ impl Staging {
         for entry in fs_err::read_dir(&self.home)?.flatten() {
             let is_abandoned = || std::fs::File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok());
             if entry.file_name().to_string_lossy().starts_with(&own) && is_abandoned() {
-                // Another user's may not be ours to delete.
+                // A failure is ignored, because the folder may belong to another user.
                 let _ = files::remove_folder(&entry.path());
             }
         }

@@ -34,7 +34,7 @@ impl<'a> Occupants<'a> {
     pub fn of(prefix: &'a Path) -> Self {
         let (path, mut json) = (prefix.join(Manifest::PATH), Vec::new());
         if path.is_file() {
-            // A manifest that cannot be read vouches for no file, and so every file is kept.
+            // If the manifest cannot be read, no file is known to be the old package's, so every file is kept.
             let _ = std::fs::File::open(path).and_then(|file| file.take(Manifest::MAX_BYTES).read_to_end(&mut json));
         }
         let package = Manifest::parse(&json).ok();

@@ -41,7 +41,8 @@ fn oldest_glibc(manifest: &Manifest) -> Option<u32> {
     row.map(|row| row.0.max(number("GLIBC", 1)))
 }
 
-/// `manylinux` promises that the wheel and its dependencies are all that it takes; plain `linux` promises nothing.
+/// `manylinux` promises that the wheel needs nothing but its declared dependencies. The plain tag `linux` makes no such
+/// promise.
 pub(super) fn platform(manifest: &Manifest) -> Result<String> {
     let cpu = manifest.platform.parse::<Platform>()?.row().cpu;
     Ok(match oldest_glibc(manifest) {

@@ -88,7 +88,7 @@ pub(super) fn objects_and_code(path: &Path, mut visit: impl FnMut(Object), mut c
         _ => vec![(String::new(), (0, whole.len))],
     };
     for (member, (offset, size)) in members {
-        // A cache of its own for each member keeps memory flat.
+        // Each member gets its own read cache, so memory does not grow with the archive.
         let cache = ReadCache::new(&file);
         let object = whole.part(offset, size).and_then(|region| read(cache.range(offset, size), region, &mut code));
         let object = object.map_err(|error| within(&member, error))?;
@@ -197,7 +197,7 @@ fn read_dynamic<'data, R: ReadRef<'data>>(
     }
     let segment = |kind| file.elf_program_headers().iter().find(|segment| segment.p_type(endian) == kind);
     object.full_relro = binds_now && segment(elf::PT_GNU_RELRO).is_some();
-    // Without the segment, the loader takes it that the stack is needed so.
+    // Without this segment, the loader assumes that the stack must be executable.
     object.executable_stack = file.kind() == ObjectKind::Dynamic
         && segment(elf::PT_GNU_STACK).is_none_or(|stack| stack.p_flags(endian).0 & elf::PF_X.0 != 0);
     Ok(())

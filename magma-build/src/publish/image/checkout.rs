@@ -14,7 +14,7 @@ pub(super) struct Checkout {
     pub folder: String,
 }
 
-// By hand, since the URL may hold a secret.
+// This is not derived, because the URL may hold a secret.
 impl std::fmt::Debug for Checkout {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}#{}:{}", self.public_url(), self.revision, self.folder)

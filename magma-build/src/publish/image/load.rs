@@ -26,7 +26,7 @@ pub(super) fn check_base(manifest: &Manifest, architecture: &str, base: &Runner)
     )))
 }
 
-/// An archive cannot be loaded; what a program linked with it would load can.
+/// A static library cannot be loaded, so only the shared libraries that it needs are checked.
 pub(super) fn check(manifest: &Manifest, home: &str, image: &Runner) -> Result<()> {
     let own = || manifest.libraries.iter().map(|library| format!("{home}/{}", library.path));
     let loaded = manifest.runtime_libraries.iter().cloned().chain(own().filter(|path| path.ends_with(".so")));

@@ -86,7 +86,7 @@ impl ImageMaker<'_> {
             inspect(finished, ".Id")
         };
         let id = check_and_tag();
-        // This takes only the name from an image that has others.
+        // If the image has other tags, this removes only the temporary tag.
         for name in [&checked, &unchecked] {
             let _ = Runner::host(&crate::Cancel::new()).run(&Tool::new(engine).args(["rmi", name]));
         }

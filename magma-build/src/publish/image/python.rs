@@ -45,7 +45,7 @@ impl Python {
         }
     }
 
-    /// Fails in seconds on a base in which the installing would.
+    /// Fails early if the base image lacks what pip needs.
     pub fn check_base(&self, base: &Runner) -> Result<()> {
         if self.installs() && base.answer(&Tool::new("python3").args(["-c", "import ensurepip, venv"]))?.is_none() {
             return Err(Error::toolchain(format!("there is no python3 with venv {}", base.place()))

@@ -77,7 +77,7 @@ impl Client {
         self.transfer.send(&self.url(name), url, request)
     }
 
-    /// The answer, whatever it is.
+    /// Gives the server's answer without checking its status.
     pub fn get(&self, name: &str, request: &Request) -> Result<Reply> {
         self.send(name, request, |keys, key| sign(self.bucket.get_object(keys, key), request))
     }
@@ -92,7 +92,7 @@ impl Client {
         self.found(name, self.ask_head(name)?)
     }
 
-    /// The answer, whatever it is.
+    /// Gives the server's answer without checking its status.
     pub fn ask_head(&self, name: &str) -> Result<Reply> {
         let request = Request::new("HEAD");
         self.send(name, &request, |keys, key| sign(self.bucket.head_object(keys, key), &request))

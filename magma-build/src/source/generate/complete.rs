@@ -27,7 +27,7 @@ struct Pair {
 enum Evidence {
     /// They were all made from one other text, so it is the template that was edited.
     Edited,
-    /// One of them is what it gives.
+    /// At least one copy matches the template, so the other copies were edited.
     Unedited,
     None,
 }

@@ -43,7 +43,7 @@ pub(super) fn with_date_of(old: &[u8], new: &[u8]) -> Vec<u8> {
 
 struct Table {
     columns: Vec<String>,
-    /// For each column as the template's, the rules that lead to every other.
+    /// For each precision that a template may have, the rules that turn it into each other precision.
     rules: Vec<Vec<Rule>>,
     compiled: Vec<OnceLock<Result<Rules, regex::Error>>>,
 }

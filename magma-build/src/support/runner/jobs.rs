@@ -11,7 +11,7 @@ use crate::support::cancel::POLL;
 use crate::{Cancel, Result};
 
 /// A named pipe that holds one byte for each job that may start. It lies in the cache, where
-/// Ninja can reach it from inside a container. The jobslot crate cannot serve: it always puts its
+/// Ninja can reach it from inside a container. The jobslot crate cannot be used, since it always puts its
 /// pipe in the host's /tmp.
 pub(crate) struct JobPool {
     folder: Scratch,

@@ -1,4 +1,4 @@
-//! A program to run, and what it left.
+//! A program to run, and its output.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -68,7 +68,7 @@ impl Tool {
     }
 }
 
-/// What a finished tool left.
+/// The exit status and the output of a finished tool.
 pub(crate) struct Output {
     pub status: ExitStatus,
     pub stdout: String,

@@ -92,7 +92,7 @@ impl Vendor for Hip {
             .filter_map(|line| line.split_whitespace().next())
             .filter(|w| w.starts_with("gfx"))
             .collect();
-        // With no list to go by, the probe compile is the judge.
+        // hipcc cannot list its architectures, so an unknown one is left for the test compile to refuse.
         let mut processors = target.archs().iter().filter_map(|arch| Some(arch.amd()?.processor.as_str()));
         let Some(unknown) = processors.find(|name| !known.is_empty() && !known.contains(name)) else { return Ok(()) };
         let hint = match GPUS.hip.processors().any(|name| name == unknown) {

@@ -1,4 +1,4 @@
-//! MAGMA's own faults, with and without the built-in patches that mend them. Kernels run on `cpu` packages.
+//! MAGMA's own bugs, with and without the built-in patches that fix them. Kernels run on `cpu` packages.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use magma_build_tests::{CPU, Platform, Run, Sandbox, tools};
 
 /// Each patch, and the routines that its program in tests/faults calls.
-const MENDS: &[(&str, &str)] = &[
+const PROGRAMS: &[(&str, &str)] = &[
     ("getrs-batched-transpose", "dgetrs_batched"),
     ("batched-solve-long-vector", "dpotrs_batched"),
     ("potrf-batched-upper", "dpotrf_batched"),
@@ -118,11 +118,11 @@ const OF_ORDER: [&str; 4] = ["hegst-m-queues", "hetrf-pivot-copy", "inner-queue-
 const HOST_ONLY: &str = "magma_wtime";
 
 fn names() -> Vec<&'static str> {
-    MENDS.iter().map(|(name, _)| *name).collect()
+    PROGRAMS.iter().map(|(name, _)| *name).collect()
 }
 
 fn all_routines() -> String {
-    MENDS.iter().map(|(_, routines)| *routines).collect::<Vec<_>>().join(",")
+    PROGRAMS.iter().map(|(_, routines)| *routines).collect::<Vec<_>>().join(",")
 }
 
 fn text(path: &str) -> String {
@@ -154,7 +154,7 @@ fn run_with(sandbox: &Sandbox, prefix: &Path, program: &str, options: &str) -> R
 }
 
 /// On stock MAGMA a program may end by a signal, which proves something only if it got as far as its call.
-fn assert_mended(sandbox: &Sandbox, prefixes: &[PathBuf; 2], program: &str, options: &str) {
+fn assert_fixed(sandbox: &Sandbox, prefixes: &[PathBuf; 2], program: &str, options: &str) {
     let [stock, patched] = prefixes.each_ref().map(|prefix| run_with(sandbox, prefix, program, options));
     assert!(stock.code != Some(0) && stock.stdout.contains("calling MAGMA\n"), "{program}\n{stock:?}");
     assert_eq!(patched.code, Some(0), "{program}\n{patched:?}");
@@ -182,7 +182,7 @@ fn each_program_goes_wrong_on_stock_magma_and_right_by_default() {
     assert_eq!(applied(&sandbox, &prefixes[0]), ["c-headers", "cuda-13-clock-rate", "rocm-7", "tester-null-workspace"]);
     assert_eq!(applied(&sandbox, &prefixes[1])[4..], names());
     for name in names().into_iter().filter(|name| *name != OF_HIP) {
-        assert_mended(&sandbox, &prefixes, name, "");
+        assert_fixed(&sandbox, &prefixes, name, "");
     }
 }
 
@@ -209,7 +209,7 @@ fn the_slow_programs_go_wrong_on_stock_magma_and_right_by_default() {
     let prefixes = [&names()[..], &[]].map(|without| package(&sandbox, &routines, without));
     let has_more = |name: &&str| text(&format!("tests/faults/{name}.c")).contains("EVERY_ROUTINE");
     for program in names().into_iter().filter(has_more).chain(["workspace-size-large"]) {
-        assert_mended(&sandbox, &prefixes, program, "-DEVERY_ROUTINE");
+        assert_fixed(&sandbox, &prefixes, program, "-DEVERY_ROUTINE");
     }
 }
 
