@@ -294,7 +294,7 @@ fn leaving_out_one_patch_brings_back_its_fault_and_no_other() {
 
 #[test]
 #[ignore = "compiles most of the patched kernels twice, in double complex"]
-fn the_other_routines_and_options_are_mended_too() {
+fn the_other_routines_and_options_are_fixed_too() {
     let sandbox = Sandbox::shared();
     let [stock, patched] =
         [&names()[..], &[]].map(|without| run(&sandbox, &package(&sandbox, VARIANTS, without), "variants"));
