@@ -9,10 +9,13 @@ use magma_build_tests::{Cmd, Platform, Run, Sandbox, tools};
 use crate::audit::altered;
 use crate::upload::{NAME, without_keys};
 
-/// What a reader of the folder gets: the hash of each file that opens, the installer's own aside.
+/// What a reader of the folder gets: the hash of each file that opens, the installer's own aside. `magma.pc` is
+/// hashed as it was packed, without the toolkit that `install` writes into it.
 pub fn contents(sandbox: &Sandbox, folder: &str) -> String {
     let script = r#"[ -d "$0" ] || exit 0; cd "$0"
-        find . -name .magma-build-install -prune -o -xtype f -print0 | sort -z | xargs -0r sha256sum"#;
+        find . -name .magma-build-install -prune -o -xtype f ! -name magma.pc -print0 | sort -z | xargs -0r sha256sum
+        [ -f lib/pkgconfig/magma.pc ] || exit 0
+        sed -e '/^# as installed: /d' -e '/^# as packed: /{N;s/^# as packed: //;s/\n.*//;s/(colon)/:/g}' lib/pkgconfig/magma.pc | sha256sum"#;
     sandbox.shell(script).arg(folder).ok().stdout
 }
 
