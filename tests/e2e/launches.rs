@@ -93,7 +93,9 @@ fn with_cuda_13() {
 #[test]
 fn with_cuda_12_in_a_shared_library_with_wide_integers() {
     let toolkit = tools::cuda_12();
-    check(Platform::Cuda, &format!("--toolkit {} --arch sm_90 --shared --ilp64", toolkit.display()), Some(&toolkit));
+    let flags = format!("--toolkit {} --arch sm_90 --shared --ilp64", toolkit.display());
+    // The package is only unpacked, so pkg-config must be told where conda keeps the headers.
+    check(Platform::Cuda, &flags, Some(&toolkit.join("targets/x86_64-linux")));
 }
 
 #[test]

@@ -90,7 +90,11 @@ fn the_layout_is_format_1() {
         "info/sbom.cdx.json",
         "lib/cmake/MAGMA/MAGMAConfig.cmake",
         "lib/cmake/MAGMA/MAGMAConfigVersion.cmake",
+        "lib/cmake/MAGMA/magma-config-version.cmake",
+        "lib/cmake/MAGMA/magma-config.cmake",
         "lib/libmagma.a",
+        "lib/libmagma_runtime.a",
+        "lib/pkgconfig/magma-runtime.pc",
         "lib/pkgconfig/magma.pc",
     ];
     // fixes.rs checks the patches after these two.

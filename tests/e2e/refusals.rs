@@ -75,7 +75,7 @@ fn options_that_make_no_sense() {
     for (arguments, word) in [
         ("--name ../up", "cannot name a package"),
         ("--name {colour}", "{toolkit}"),
-        ("--format xz", "bz2, gz, zst and whl"),
+        ("--format xz", "bz2, gz, zst, whl and dir"),
         ("--jobs 0", "from 1"),
         ("--sha256 abc", "64 digits"),
         ("--source git+https://example.invalid/magma", "git+URL#REF"),

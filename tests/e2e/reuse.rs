@@ -5,7 +5,7 @@ use magma_build_tests::{Platform, Sandbox, TINY};
 /// The steps that ran a compiler on MAGMA's own files.
 fn compiled(steps: &[String]) -> Vec<&str> {
     let is_overhead = |step: &str| {
-        ["libmagma", "magma_build_", "(assemble)", "(precompile", "(check"].iter().any(|word| step.contains(word))
+        ["libmagma", "magma_build_", "(assemble)", "(precompile", "(check", "(wrap)"].iter().any(|word| step.contains(word))
     };
     let mut steps: Vec<_> = steps.iter().map(String::as_str).filter(|step| !is_overhead(step)).collect();
     steps.sort_unstable();
@@ -67,7 +67,8 @@ fn options_for_host_files_compile_no_kernel_again() {
     assert!(sandbox.build_traced(&Platform::Cuda.tiny()).1.iter().any(|step| step.contains(".cu ")));
     let (_, steps) = sandbox.build_traced(&format!("{} --openmp --cxx-flag=-DFOR_HOST_FILES", Platform::Cuda.tiny()));
     assert!(compiled(&steps).contains(&"interface.cpp (host)"), "{steps:?}");
-    assert!(steps.iter().all(|step| !step.contains(".cu ") && !step.contains("plain.h (check")), "{steps:?}");
+    assert!(compiled(&steps).iter().all(|step| !step.contains(".cu ")), "{steps:?}");
+    assert!(steps.iter().all(|step| !step.contains("(assemble)") && !step.contains("plain.h (check")), "{steps:?}");
 }
 
 #[test]

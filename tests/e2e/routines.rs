@@ -139,7 +139,7 @@ fn verify_names_the_routines_that_a_shared_library_would_miss() {
         .shell("gcc -fPIC -shared user.c -o libuser.so; gcc -fPIC -shared -Dmagma_dgeev=magma_init user.c -o ok.so")
         .ok();
     let verify = |file: &str| sandbox.magma_build("verify --routines-from").arg(file).arg(&package);
-    verify("libuser.so").fails(1, &["lacks magma_dgeev\n", "`--routines magma_dgeev` added"]);
+    verify("libuser.so").fails(1, &["lacks magma_dgeev\n", "--routines magma_dgeev added"]);
     verify("user.f90").fails(1, &["lacks MAGMA's Fortran modules", "--fortran"]);
     assert!(verify("ok.so").ok().stdout.ends_with("has the 2 routines that are called\n"));
 }

@@ -72,6 +72,41 @@ CASE(magmablas_dgemv, TALL_AND_WIDE, second(columns(2, thousands))) {
     magmablas_dgemv(t, m, n, 2, P(A), P(x), 3, P(y), q);
 }
 
+CASE(magma_dgemv, TALL_AND_WIDE) {
+    GEMV(c.trans(), spaced);
+    magma_dgemv(t, m, n, 2, P(A), P(x), 3, P(y), q);
+}
+
+CASE(magma_daxpy, far(1, 140), columns()) {
+    auto x = c.vector(n), y = c.vector(n);
+    magma_daxpy(n, 2, P(x), P(y), q);
+}
+
+CASE(magma_dscal, far(1, 140), columns()) {
+    auto x = c.vector(n);
+    magma_dscal(n, 2, P(x), q);
+}
+
+CASE(magma_ddot, far(1, 140), padded(columns())) {
+    auto x = c.vector(n), y = c.vector(n);
+    c.result(magma_ddot(n, P(x), P(y), q));
+}
+
+CASE(magma_zdotc, far(1, 140), padded(columns())) {
+    auto x = c.vector<magmaDoubleComplex>(n), y = c.vector<magmaDoubleComplex>(n);
+    c.result(MAGMA_Z_IMAG(magma_zdotc(n, P(x), P(y), q)));
+}
+
+CASE(magma_dnrm2, far(1, 140), padded(columns())) {
+    auto x = c.vector(n);
+    c.result(magma_dnrm2(n, P(x), q));
+}
+
+CASE(magma_dznrm2, far(1, 140), padded(columns())) {
+    auto x = c.vector<magmaDoubleComplex>(n);
+    c.result(magma_dznrm2(n, P(x), q));
+}
+
 CASE(magmablas_dgemv_conj, far(140, 135), rows(), padded(columns())) {
     GEMV(MagmaNoTrans, spaced);
     magmablas_dgemv_conj(m, n, 2, P(A), P(x), 3, P(y), q);
@@ -161,6 +196,11 @@ CASE(magmablas_dsymm_vbatched, SIDED, batch()) {
 CASE(magmablas_dsyrk, UPDATE) {
     SYRK;
     magmablas_dsyrk(c.uplo(), t, n, k, 2, P(X), 3, P(C), q);
+}
+
+CASE(magma_dsyrk, UPDATE) {
+    SYRK;
+    magma_dsyrk(c.uplo(), t, n, k, 2, P(X), 3, P(C), q);
 }
 
 CASE(magmablas_dsyrk_small_reduce, far(9, 9, 70), depth()) {

@@ -18,7 +18,8 @@ use crate::toolchain::vendor;
 /// Unpacking, the probe, linking, packing and the audit of a small package.
 const FIXED_SECONDS: f64 = 3.0;
 const HOST_OBJECT_BYTES: f64 = 12e3;
-const PACKED_HEADERS_BYTES: f64 = 110e3;
+/// The headers and the built-in patches, which every package holds.
+const PACKED_HEADERS_BYTES: f64 = 240e3;
 /// Device code is compressed already.
 const PACKED_PER_HOST_BYTE: f64 = 0.14;
 /// The size of the steps that a build leaves in the cache, as a multiple of the library's size.

@@ -54,7 +54,7 @@ static FOLDERS: LazyLock<Vec<Folder>> = LazyLock::new(|| {
         (Area::Locks, "locks", 1, "work|sources|(git|tree|package)-[0-9a-f]+(-making)?"),
         (Area::Steps, "steps/v2", 2, "[0-9a-f]{2}/[0-9a-f]{64}"),
         (Area::Trees, "trees-v2", 1, "tree-[0-9a-f]{32}"),
-        (Area::Notes, "notes-v2", 1, "[a-z]+-[0-9a-z]+"),
+        (Area::Notes, "notes-v2", 1, "[a-z]+-[0-9a-z-]+"),
         (Area::Logs, "logs-v2", 1, r".+-[0-9a-f]{8,12}\.log"),
         (Area::Work, "work-v2", 1, "scratch-[0-9A-Za-z]{6}"),
     ];

@@ -158,6 +158,15 @@ mod tests {
     }
 
     #[test]
+    fn a_folder_with_only_restored_entries_is_taken_for_the_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in [&format!("steps/v2/00/{:064}", 0), "notes-v2/speed-cpu-hip"] {
+            files::write(&folder.path().join(name), "").unwrap();
+        }
+        assert_eq!(Cache::at(folder.path()).unwrap().path(), folder.path().canonicalize().unwrap());
+    }
+
+    #[test]
     fn a_users_files_are_never_deleted() {
         let names =
             ["work/backups/a", "work/notes", "steps/aa/b", "steps/c", "trees/oak/d", "logs/e.log", "work-v2/f/g"];
