@@ -216,7 +216,11 @@ fn the_slow_programs_go_wrong_on_stock_magma_and_right_by_default() {
 #[test]
 fn the_page_has_one_row_for_each_fix() {
     let page = text("docs/magma-faults.md");
-    let section = page.split("\n#").map(|section| section.trim_start_matches(['#', ' '])).find(|section| section.starts_with("The fixes")).unwrap();
+    let section = page
+        .split("\n#")
+        .map(|section| section.trim_start_matches(['#', ' ']))
+        .find(|section| section.starts_with("The fixes"))
+        .unwrap();
     let rows = section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
     assert_eq!(rows.collect::<Vec<_>>(), names());
 }

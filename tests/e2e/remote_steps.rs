@@ -11,7 +11,8 @@ use crate::upload::without_keys;
 /// The files of MAGMA that the last build ran a step for.
 fn compiled(job: &Sandbox) -> Vec<String> {
     let file = |event: &serde_json::Value| Some(event["name"].as_str()?.split(' ').next()?.to_owned());
-    let mut files: Vec<_> = job.trace().iter().filter(|event| event["args"]["action"] != "wrap").filter_map(file).collect();
+    let mut files: Vec<_> =
+        job.trace().iter().filter(|event| event["args"]["action"] != "wrap").filter_map(file).collect();
     files.retain(|file| [".cu", ".cpp"].iter().any(|end| file.ends_with(end)));
     // The build record, the check of launches and the wrappers belong to the link, and no shard compiles them.
     let of_link = ["info", "errors", "prototypes"].map(|name| format!("generated/magma_build_{name}.cpp"));

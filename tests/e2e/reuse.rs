@@ -5,7 +5,9 @@ use magma_build_tests::{Platform, Sandbox, TINY};
 /// The steps that ran a compiler on MAGMA's own files.
 fn compiled(steps: &[String]) -> Vec<&str> {
     let is_overhead = |step: &str| {
-        ["libmagma", "magma_build_", "(assemble)", "(precompile", "(check", "(wrap)"].iter().any(|word| step.contains(word))
+        ["libmagma", "magma_build_", "(assemble)", "(precompile", "(check", "(wrap)"]
+            .iter()
+            .any(|word| step.contains(word))
     };
     let mut steps: Vec<_> = steps.iter().map(String::as_str).filter(|step| !is_overhead(step)).collect();
     steps.sort_unstable();

@@ -45,11 +45,13 @@ fn required() -> BTreeSet<String> {
     let (table, symbols) = (text("magma-build/data/routines.toml"), symbols());
     let members = |set| table.split_once(&format!("\n{set} = [")).unwrap().1.split_once(']').unwrap().0;
     let function = |name: &str| {
-        let spellings = ["magma_d", "magmablas_d", "magma_z", "magmablas_z", "", "magma_"].map(|start| format!("{start}{name}"));
+        let spellings =
+            ["magma_d", "magmablas_d", "magma_z", "magmablas_z", "", "magma_"].map(|start| format!("{start}{name}"));
         spellings.into_iter().find(|spelling| symbols.contains(spelling)).unwrap_or_else(|| panic!("{name}"))
     };
     let names = SETS.into_iter().flat_map(|set| members(set).split('"').skip(1).step_by(2));
-    let is_other_precision = |name: &str| ["magma_s", "magma_c", "magma_z", "scnrm2"].iter().any(|start| name.starts_with(start));
+    let is_other_precision =
+        |name: &str| ["magma_s", "magma_c", "magma_z", "scnrm2"].iter().any(|start| name.starts_with(start));
     let of_sets = names.filter(|name| !name.starts_with("get_") && !is_other_precision(name)).map(function);
     let is_own = |name: &&String| {
         ["magmablas_d", "magmablas_h", "magmablas_convert", "magmablas_slag2", "magmablas_slat2"]

@@ -139,6 +139,8 @@ fn a_source_with_crlf_line_ends_gives_the_files_of_a_clean_one() {
     unpack_source(&sandbox);
     sandbox.shell(r"find magma -type f | xargs sed -i 's/\r$//; s/$/\r/'").ok();
     let [clean, crlf] = ["", "--source magma"].map(|source| {
+        // The folder has no testers.
+        let source = format!("{source} --without-patch tester-null-workspace");
         let mut files = sandbox.manifest(&sandbox.build(&format!("{} {source}", Platform::Cuda.tiny()))).files;
         files.retain(|path, _| !path.ends_with(".json") && !path.ends_with("COPYRIGHT"));
         files

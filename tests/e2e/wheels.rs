@@ -107,7 +107,10 @@ with zipfile.ZipFile('../altered.whl', 'w') as z: [z.write(f) for f in files]";
         ("rm magma_lib/py.typed", "py.typed is missing"),
         ("sed -i 's/manylinux_2_[0-9]*/manylinux_2_5/' */WHEEL", "its library needs `Tag: py3-none-manylinux_2_"),
         ("echo >>magma_lib/lib/libmagma.so", "libmagma.so does not have the size and SHA-256"),
-        ("echo >>magma_lib/info/manifest.json; touch ../keep-record", "manifest.json is not as RECORD has it"),
+        (
+            "echo >>magma_lib/info/manifest.json; touch ../keep-record",
+            "manifest.json does not match its entry in RECORD",
+        ),
     ] {
         sandbox.magma_build("verify").arg(altered(script)).fails(1, &[complaint]);
     }
@@ -170,7 +173,7 @@ fn a_static_wheel_is_refused_and_one_for_rocm_says_what_the_machine_must_have() 
         sandbox.magma_build(&format!("plan {CUDA} {kinds}")).fails(2, &["cannot hold the static", "--shared alone"]);
     }
     let run = sandbox.magma_build(&format!("build {} --format whl", Platform::Rocm.tiny())).ok();
-    assert!(run.stderr.contains("no wheel brings libamdhip64.so.6"), "{}", run.stderr);
+    assert!(run.stderr.contains("no wheel provides libamdhip64.so.6"), "{}", run.stderr);
     assert!(run.stdout.contains("/magma_lib-2.9.0+rocm64.dlacpy.1.h"), "{}", run.stdout);
     assert!(run.stdout.ends_with("-py3-none-linux_x86_64.whl\n"), "{}", run.stdout);
     assert!(metadata(&sandbox, Path::new(run.stdout.trim())).contains("Requires-External: libamdhip64.so.6\n"));

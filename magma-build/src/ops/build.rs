@@ -80,9 +80,12 @@ fn build_shared(target: &Target, remote: &crate::Remote, context: &Context) -> R
     if target.shard.is_some() {
         let context = Context { cancel: context.cancel.child(), ..context.clone() };
         let steps = share.steps_of_shard(&context.cancel)?;
-        let built = Job::with(target, &context, |mut job| job.run(Some(&steps)));
-        // If a step could not be stored, that is also why the compilers were stopped.
-        return steps.finish().and(built);
+        // The uploads read from the job's folder, so they must end before the job does.
+        return Job::with(target, &context, |mut job| {
+            let built = job.run(Some(&steps));
+            // If a step could not be stored, that is also why the compilers were stopped.
+            steps.finish().and(built)
+        });
     }
     Job::with(target, context, |mut job| {
         let steps = share.steps();

@@ -73,7 +73,7 @@ impl<T: Scalar, S: Storage> Matrix<T, S> {
     /// ```
     /// # use magma_linalg::Norm;
     /// # let gpu = magma_linalg::Magma::new()?.queue(0)?;
-    /// let x = gpu.upload(&[3.0, -4.0])?;
+    /// let x = gpu.upload(&[3.0_f64, -4.0])?;
     /// assert_eq!([x.norm(Norm::Frobenius)?, x.norm(Norm::One)?, x.norm(Norm::Max)?], [5.0, 7.0, 4.0]);
     /// # Ok::<(), magma_linalg::Error>(())
     /// ```

@@ -69,7 +69,10 @@ fn evidence(pairs: &[Pair], in_one_precision: impl Fn(&[u8]) -> Vec<u8>) -> Evid
 
 pub(in crate::source) struct Completed {
     /// The number of copies that had to be made, as opposed to taken from the cache.
-    #[cfg_attr(not(feature = "maintenance"), expect(dead_code, reason = "only the tests and the benchmark count them"))]
+    #[cfg_attr(
+        not(feature = "maintenance"),
+        expect(dead_code, reason = "only the tests and the benchmark count them")
+    )]
     pub made: usize,
     pub warning: Option<String>,
 }
