@@ -64,8 +64,8 @@ fn a_wrong_kernel_fails_its_own_tester_and_no_other() {
 #[test]
 fn a_tester_that_hangs_or_crashes_is_named_and_the_time_limit_leaves_the_rest_unreached() {
     let sandbox = Sandbox::shared();
-    let fault = "if (m == 5) abort(); for (volatile int x = m == 6; x;) {}\n    if (info != 0)";
-    let package = with_dlacpy(&sandbox, "if (info != 0)", fault);
+    let fault = "if (m == 5) abort(); for (volatile int x = m == 6; x;) {}\n    if ( info != 0 )";
+    let package = with_dlacpy(&sandbox, "if ( info != 0 )", fault);
     let run = |flags| test(&sandbox, &package, &format!("--case testing_dlacpy {flags}")).fails(1, &[]).json();
     let crashed = run("--size 5");
     assert_eq!(crashed["outcome"], "crashed");
