@@ -18,8 +18,12 @@ use crate::toolchain::vendor;
 /// Unpacking, the probe, linking, packing and the audit of a small package.
 const FIXED_SECONDS: f64 = 3.0;
 const HOST_OBJECT_BYTES: f64 = 12e3;
+/// A file of MAGMA's BLAS interface, in which every function has a wrapper that checks its call.
+const BLAS_OBJECT_BYTES: f64 = 48e3;
+/// The build record, the check of launches, and the wrappers of the files that every library has.
+const FIXED_OBJECT_BYTES: f64 = 60e3;
 /// The headers and the built-in patches, which every package holds.
-const PACKED_HEADERS_BYTES: f64 = 240e3;
+const PACKED_HEADERS_BYTES: f64 = 220e3;
 /// Device code is compressed already.
 const PACKED_PER_HOST_BYTE: f64 = 0.14;
 /// The size of the steps that a build leaves in the cache, as a multiple of the library's size.
@@ -75,7 +79,9 @@ pub(crate) fn estimate_with(index: &Index, target: &Target, toolkit: Version, ca
     let calibration = Calibration::load(cache, backend);
 
     let sizes = || kernels.iter().map(|cost| cost.sizes(backend));
-    let host = host_files * HOST_OBJECT_BYTES + sizes().map(|sizes| sizes.host).sum::<f64>();
+    let blas_files = files.iter().filter(|file| file.starts_with("blas_")).count() as f64;
+    let host_only = (host_files - blas_files) * HOST_OBJECT_BYTES + blas_files * BLAS_OBJECT_BYTES;
+    let host = FIXED_OBJECT_BYTES + host_only + sizes().map(|sizes| sizes.host).sum::<f64>();
     let device = archs * sizes().map(|sizes| sizes.device).sum::<f64>();
     let is_compressed = vendor(backend).compresses(toolkit) && !generic::needs_plain_bundle(&recipe.archs, toolkit);
     let growth = if is_compressed { 1.0 } else { limits.uncompressed_growth };
