@@ -30,8 +30,8 @@ fn help() {
 #[test]
 fn planning() {
     let commands = [
-        "plan --toolkit 13.0 --arch sm_90",
-        "plan --toolkit 13.0 --arch 8.0;9.0+PTX --routines gemm,dgetrf_gpu --shared",
+        "plan --toolkit 13.0 --arch sm_90 --jobs 2",
+        "plan --toolkit 13.0 --arch 8.0;9.0+PTX --routines gemm,dgetrf_gpu --shared --jobs 2",
         "routines getrf_gpu",
     ];
     insta::assert_snapshot!(transcript(&Sandbox::empty(), &commands));
