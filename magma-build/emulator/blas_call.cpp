@@ -26,7 +26,7 @@ cublasStatus_t copy_matrix(const char* call, int rows, int columns, int size, co
 
 void Call::scalar(Value& pointer, int length) {
     if (!has_scalars_on_host) return vector("scalar", Access::read, pointer, length, 1);
-    // They are described in the same order each time.
+    // A call's scalars are described in the same order when it is made and when it runs.
     char* const kept = scalars[copied++];
     if (is_running)
         pointer = {kept, pointer.element};
@@ -108,7 +108,7 @@ void emulator::for_each_in_batch(Call& call, void (*plain)(Call&)) {
         one.count = 0;
         for (const Value* each = call.arguments; each < call.arguments + call.count - 1; each++) {
             if (each->kind == Value::Kind::stride) {
-                // It follows a pointer and its leading dimension.
+                // A stride comes after the pointer and the leading dimension that it belongs to.
                 Value& pointer = one.arguments[one.count - 2];
                 pointer = pointer.after(member * each->bits);
                 continue;

@@ -30,7 +30,7 @@ __thread bool is_in_kernel __attribute__((tls_model("local-dynamic")));
 namespace {
 
 constexpr size_t stacks_per_mapping = 256;
-// Without it, the tops of all stacks would compete for the same cache lines.
+// Each stack is shifted by this much, or else the tops of all stacks would compete for the same cache lines.
 constexpr size_t stack_stagger = 320;
 
 // After this many passes of its loops, a thread may be waiting, so the others get a turn.

@@ -52,7 +52,7 @@ struct Task {
 
 struct Grid {
     const Task* task;
-    // The first is the dynamic shared memory.
+    // The block's shared variables, of which the first is the dynamic shared memory.
     std::vector<SharedVariable> shared;
     size_t static_shared_bytes;
     size_t unfinished, at_grid_barrier;

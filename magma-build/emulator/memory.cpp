@@ -94,7 +94,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
     raise(signal);
 }
 
-// It is the program's own again when the library is unloaded.
+// Installs the handler for SIGSEGV, and restores the program's own handler when the library is unloaded.
 struct FaultHandler {
     FaultHandler() {
         struct sigaction action = {};

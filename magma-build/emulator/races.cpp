@@ -20,7 +20,7 @@ struct Visit {
 // What happened at one byte. An access of four bytes or more is noted at every fourth.
 struct Cell {
     Visit writer;
-    // The last one, and an earlier one that is as far from it as possible.
+    // The last reader, and an earlier reader that is as far from it as possible.
     Visit readers[2];
 };
 

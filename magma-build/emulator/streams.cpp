@@ -68,7 +68,7 @@ bool covers(const Clock& clock, Ticket ticket) {
     return found != clock.end() && found->second >= ticket.number;
 }
 
-// Work that has run is before all that comes, so it is dropped and clocks stay short.
+// Work that has run is ordered before all later work, so it is dropped, which keeps the clocks short.
 void join(Clock& clock, const Clock& other) {
     for (const auto& [stream, number] : other) clock[stream] = std::max(clock[stream], number);
     for (auto each = clock.begin(); each != clock.end();)
@@ -195,7 +195,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 // A program may ask in a loop, so the work has always just finished.
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
-// Its work stays queued.
+// The work of a destroyed stream stays queued, as on a GPU.
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     const Lock lock(queues().mutex);
     if (!queues().streams.erase(stream)) return record(cudaErrorInvalidValue);

@@ -17,7 +17,7 @@ pub const SECTION: &str = ".magma_build_info";
 const MAX_RECORD_BYTES: u64 = 16_000_000;
 
 impl BuildInfo {
-    /// What a `libmagma.so` or a `libmagma.a` is, or `None` if magma-build did not make it.
+    /// Reads the record of a `libmagma.so` or a `libmagma.a`. It gives `None` if magma-build did not make the library.
     ///
     /// A library from before release 0.2.0 has no record. For such a library this reads the `info/` folder of its
     /// package, but only if the manifest there lists this very file, by its SHA-256.

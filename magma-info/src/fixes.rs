@@ -10,7 +10,8 @@ pub struct Fix {
     pub trigger: Trigger,
     /// The functions that have the bug. `?` stands for the letter of any precision.
     ///
-    /// A function that only calls one of these need not be listed, since no library has it without the other.
+    /// A caller of one of these functions need not be listed, because a library that has the caller has the function
+    /// too.
     pub routines: &'static [&'static str],
 }
 
@@ -84,7 +85,7 @@ pub const FIXES: &[Fix] = &[
     fix("geqrf-batched-wide", Trigger::Wide, &[
         "magma_?geqrf_batched", "magma_?geqrf_batched_work", "magma_?larf_fused_sm_batched",
         "magma_?larf_fused_reg_batched", "magma_?larf_fused_reg_medium_batched", "magma_?larf_fused_reg_tall_batched",
-        // These take the place of the last four in MAGMA 2.10.
+        // MAGMA 2.10 has these functions in place of the four `larf_fused` ones.
         "magma_?unmqr_batched", "magma_?unm2r_sm_batched", "magma_?unm2r_reg_batched",
         "magma_?ormqr_batched", "magma_?orm2r_sm_batched", "magma_?orm2r_reg_batched",
     ]),

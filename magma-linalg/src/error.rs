@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     /// No MAGMA was found, or the one that was found does not fit this program.
     Load(String),
-    /// There is no GPU, or no driver that can serve it. It holds the runtime's words.
+    /// There is no GPU, or no driver that can serve it. The text is the runtime's message.
     NoGpu(String),
     /// There are GPUs, but none with this number.
     NoSuchDevice {
@@ -28,7 +28,7 @@ pub enum Error {
     MissingPatch(&'static str),
     /// Shapes, ranges or lengths do not fit each other.
     Shape(String),
-    /// A size is past the integers with which MAGMA counts.
+    /// A size is too large for MAGMA's integers.
     TooLarge {
         /// What is counted.
         what: &'static str,
@@ -54,7 +54,8 @@ pub enum Error {
         /// That pivot's place on the diagonal, counted from 0.
         index: usize,
     },
-    /// Some matrices of a batch failed: the place of each, and its error. What was written for the others is valid.
+    /// Some matrices of a batch failed. It lists the index and the error of each. The other matrices' results are
+    /// valid.
     Batch(Vec<(usize, Error)>),
     /// A matrix whose eigenvalues or singular values are wanted holds a number whose magnitude is NaN or infinite.
     NotFinite,
@@ -66,7 +67,7 @@ pub enum Error {
     Device {
         /// Its `cudaError_t` or `hipError_t`.
         code: i32,
-        /// The runtime's words for it.
+        /// The runtime's message for that code.
         message: String,
     },
     /// A routine returned a code that has no other variant.

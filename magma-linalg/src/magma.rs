@@ -39,7 +39,7 @@ impl Magma {
         Ok(Self(Arc::new(Initialised { runtime, device_count })))
     }
 
-    /// Whose GPUs this MAGMA is for.
+    /// The kind of GPU that this MAGMA was built for.
     pub fn backend(&self) -> Backend {
         self.0.runtime.backend
     }

@@ -2,7 +2,7 @@
 
 use magma_sys as sys;
 
-/// What is done to a matrix before it is used. Nothing is copied for it.
+/// Whether a matrix is transposed before it is used. That copies nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Op {
     /// A itself.

@@ -126,7 +126,7 @@ impl Queue {
         })
     }
 
-    /// The same for the batched factorisations, which try a kernel, and use another if the GPU refuses it.
+    /// Makes calls of the batched factorisations, which try a kernel, and use another if the GPU refuses it.
     pub(crate) fn run_with_fallback<R>(&self, call: impl FnOnce(magma_queue_t) -> R) -> Result<R> {
         self.run(|handles| {
             // They clear memory on the default stream. Our own stream waits for that, and a foreign one may not.

@@ -14,20 +14,20 @@ pub struct Case {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Operation {
-    /// Of one triangle, or of the whole.
+    /// Copies one triangle, or the whole matrix.
     Copy(Option<Triangle>, [usize; 2]),
-    /// With m, n and k.
+    /// The sizes are m, n and k.
     Product(Product, [usize; 3], Beta),
-    /// With the size of B.
+    /// The sizes are those of B.
     Trsm(Trsm, [usize; 2]),
     Factor(Factorization, [usize; 2]),
-    /// With the size of B.
+    /// The sizes are those of B.
     Solve(Solver, [usize; 2]),
-    /// With one right-hand side of this length, and a matrix that is too large to hold twice.
+    /// Solves for one right-hand side of this length, with a matrix that is too large to hold twice.
     LongSolve(Solver, usize),
     Inverse(usize),
     Qr(Qr, [usize; 2]),
-    /// With m, n and the number of right-hand sides.
+    /// The sizes are m, n and the number of right-hand sides.
     LeastSquares([usize; 3]),
     HermitianEigen(Triangle, usize, Scaling),
     GeneralEigen(usize),
@@ -101,7 +101,7 @@ pub(crate) enum Triangle {
     L = 122,
 }
 
-/// Not unit, or unit.
+/// Whether a triangular matrix's diagonal is read (`N`) or taken to hold ones (`U`).
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(u32)]
 pub(crate) enum Diagonal {
@@ -131,7 +131,8 @@ impl Case {
     /// The other function that the case calls, if any.
     pub(crate) fn second_routine(&self) -> Option<String> {
         match (self.operation, self.batch) {
-            // The wrapper of the vendor's BLAS. `magma_?gemm_batched` is none: at some sizes it calls MAGMA's kernel.
+            // `magma_?gemm` wraps the vendor's BLAS. `magma_?gemm_batched` cannot serve for that, because at some sizes
+            // it calls MAGMA's own kernel.
             (Operation::Product(Product::Gemm(..), ..), None) => Some(format!("magma_{}", self.short_routine())),
             (Operation::Qr(Qr::InvertedBlocks, _), _) => Some(format!("magma_get_{}geqrf_nb", self.precision)),
             _ => None,

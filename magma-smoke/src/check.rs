@@ -1,4 +1,4 @@
-//! Holding a result against its reference.
+//! Compares a result with its reference.
 
 use std::time::Duration;
 
@@ -49,12 +49,12 @@ impl Verdict {
         Self { measurement, time: Duration::ZERO, epsilon: T::EPSILON / 2.0 }
     }
 
-    /// Keeps the first fault.
+    /// Fails the case. Only the first reason is kept.
     pub fn fail(&mut self, fault: String) {
         self.measurement.fault.get_or_insert(fault);
     }
 
-    /// For a result that is not worth comparing.
+    /// Fails the case when its result is too broken to compare.
     pub fn reject(&mut self, fault: String) {
         self.measurement.error = f64::INFINITY;
         self.fail(fault);

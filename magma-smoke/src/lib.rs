@@ -42,7 +42,7 @@ pub use gpu::{Gpu, gpu_is_required};
 pub use library::{Abi, Library, symbols};
 pub use list::cases;
 
-/// Why cases cannot be run. A wrong answer is no `Error`: see [`Measurement::fault`].
+/// Why cases cannot be run. A wrong answer is not an `Error`, and is reported in [`Measurement::fault`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {

@@ -168,7 +168,7 @@ impl Library {
         Ok(measurement)
     }
 
-    /// Makes a refused launch the case's fault. The library would end the program, if it checks its launches at all.
+    /// Makes a refused launch fail the case. By default, a library that checks its launches would end the program.
     fn noting_refusals(&self, run: impl FnOnce() -> Result<Measurement>) -> Result<Measurement> {
         type Handler = Option<unsafe extern "C" fn(*const c_char, c_int, *const c_char)>;
         static REFUSAL: Mutex<Option<String>> = Mutex::new(None);

@@ -120,7 +120,7 @@ fn solvers(list: &mut List) {
 fn orthogonal(list: &mut List) {
     let tall = [263, ORDER];
     list.add(None, [Qr::InvertedBlocks, Qr::Plain].map(|layout| Operation::Qr(layout, tall)));
-    // Unlike those two, the batched QR has kernels of its own.
+    // The two routines above factor their panels on the host, but the batched QR has kernels of its own.
     list.add(BATCH, [[7, 7], [67, 35]].map(|size| Operation::Qr(Qr::Plain, size)));
     list.add(None, [1, 3].map(|columns| Operation::LeastSquares([263, ORDER, columns])));
     for scaling in [Scaling::None, Scaling::Tiny] {

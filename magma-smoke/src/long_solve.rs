@@ -47,7 +47,7 @@ pub(crate) fn run<I: Int, T: Scalar>(mut trial: Trial<I, T>, solver: Solver, ord
     let dot = |a: &[Complex64], b: &[Complex64]| a.iter().rev().zip(b).map(|(a, b)| a * b).sum::<Complex64>();
     let halfway = Matrix::from_fn(order, 1, |i, _| dot(&upper, &x.values[i..]));
     let product = Matrix::from_fn(order, 1, |i, _| dot(&lower[..=i], &halfway.values));
-    // The product of the factors' norms stands for A's, which would take n^3 steps to find.
+    // The product of the factors' norms is used in place of A's norm, which would take n^3 steps to find.
     let norm: f64 = [lower, upper].iter().map(|factor| factor.iter().map(|value| value.norm()).sum::<f64>()).product();
     trial.verdict.ratio("the residual of X", side.minus(&product).norm() / (norm * x.norm()));
     trial.finish(order * order)

@@ -14,7 +14,7 @@ pub(crate) struct Padded<T> {
     pub values: Vec<T>,
 }
 
-/// Large, so that a sum which takes it in is wrong; finite, since kernels load past a tile's edge.
+/// The value is large, so that a sum which includes it is wrong. It is finite, because kernels load past a tile's edge.
 pub(crate) const UNUSED: Complex64 = Complex64::new(-7777.0, 3333.0);
 
 impl<T: Scalar> Padded<T> {

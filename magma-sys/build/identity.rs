@@ -1,4 +1,4 @@
-//! What the library itself says that it is. Its headers and the folders beside it may belong to another MAGMA.
+//! Reads the library's own build record, because the headers and folders beside it may belong to another MAGMA.
 
 use magma_info::BuildInfo;
 
@@ -17,7 +17,7 @@ pub struct Identity {
 impl Identity {
     pub fn of(magma: &Installation, abi: &Abi) -> Result<Self> {
         let (library, name) = (magma.library(), magma.library().display().to_string());
-        // A file that is no ELF library, such as a linker script, says nothing of itself.
+        // A file that is not an ELF library, such as a linker script, has no record.
         let record = BuildInfo::embedded_in(&library).unwrap_or_default();
         let has_record = record.is_some();
         let info = record.or_else(|| BuildInfo::read(&library).unwrap_or_default());

@@ -20,7 +20,8 @@ pub fn emit(magma: &Installation, abi: &Abi, toolkit: &Result<Runtime>) -> Resul
     let Dependencies { folders, libraries } = Dependencies::of(magma, abi, toolkit)?;
 
     // `cargo run` and `cargo test` give the loader only those search paths that lie under target/.
-    // Links to whole folders keep `$ORIGIN` working, and what rocBLAS and MKL load from beside them.
+    // Symbolic links to whole folders keep `$ORIGIN` working, and let rocBLAS and MKL find the files that lie beside
+    // them.
     let links = fresh_folder("search")?;
     for (index, folder) in folders.iter().enumerate() {
         let link = links.join(index.to_string());

@@ -85,7 +85,8 @@ fn watched(magma: Installation) -> Installation {
     for folder in [&magma.include, &magma.lib, &magma.lib.join("pkgconfig")] {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let (own, others): (Vec<_>, Vec<_>) = entries.partition(is_magmas);
-        // Only a whole folder shows a new file, but Cargo reads all of it on every build, and /usr/lib is large.
+        // Cargo notices a new file only if it watches the whole folder. It then reads that folder on every build, which
+        // is too slow for /usr/lib.
         let is_small = others.len() < 20 && folder.is_dir();
         for path in if is_small { vec![folder.clone()] } else { own } {
             println!("cargo::rerun-if-changed={}", path.display());

@@ -32,7 +32,8 @@ fn run() -> Result<()> {
         "cargo::rustc-check-cfg=cfg(magma_changed, magma_hip, magma_ilp64, magma_loaded, magma_mkl, magma_record, magma_static)"
     );
     println!("cargo::rustc-check-cfg=cfg(magma_other_release)");
-    // Linking wins, since a crate that asks for it may need more of MAGMA than its functions.
+    // If both features are on, MAGMA is linked, since a crate that asks for linking may need more of MAGMA than its
+    // functions.
     if cfg!(feature = "dynamic-loading") && !cfg!(any(feature = "link", feature = "vendored")) {
         return loaded::emit();
     }

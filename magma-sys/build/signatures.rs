@@ -1,4 +1,4 @@
-//! Holding the bindings against the headers of the MAGMA that was found, which may be another release or patched.
+//! Compares the bindings with the headers of the MAGMA that was found, which may be another release or patched.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::{Result, fresh_folder};
 /// The result and then each parameter: a type's name, and how many pointers lead to it.
 type Signature = Vec<(String, usize)>;
 
-/// If a function is declared otherwise there, makes `lib.rs` take bindings in which it cannot be called.
+/// If those headers declare a function differently, this makes `lib.rs` include bindings in which it cannot be called.
 pub fn emit(include: &Path, backend: Backend) -> Result<()> {
     let declared = declarations(include);
     let has_changed = |line: &&str| {

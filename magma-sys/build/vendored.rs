@@ -84,7 +84,7 @@ fn describe(error: magma_build::Error) -> String {
     format!("building MAGMA failed: {error}{hint}{log}")
 }
 
-/// Here some options are set through variables. The others need the command line.
+/// How errors name an option: by its environment variable if this crate has one, and otherwise by its flag.
 fn spelling(option: &str) -> String {
     match option {
         "arch" | "routines" | "source" | "sha256" | "without-patch" | "blas" => {

@@ -13,7 +13,8 @@ type Function = unsafe extern "C" fn(magma_build_error_handler_t) -> magma_build
 
 /// Sets the handler for all threads, and gives the previous one.
 ///
-/// It gives `None`, and does nothing, unless the MAGMA is from magma-build 0.2 or later. No other checks its launches.
+/// It does nothing and gives `None` unless the MAGMA is from magma-build 0.2 or later, because no other MAGMA checks
+/// its launches.
 pub unsafe fn magma_build_set_error_handler(
     handler: magma_build_error_handler_t,
 ) -> Option<magma_build_error_handler_t> {

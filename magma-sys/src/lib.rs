@@ -76,7 +76,7 @@ static KEEP_MKL: [unsafe extern "C" fn(); 2] = {
     [mkl_serv_get_max_threads, mkl_serv_get_version]
 };
 
-/// Calls the `_internal` function behind one of MAGMA's macros, with a place for its error messages.
+/// Calls the `_internal` function behind one of MAGMA's macros, passing the source location for its error messages.
 macro_rules! call_internal {
     ($function:ident($($argument:expr),*) as $name:ident) => {
         // SAFETY: the caller keeps the macro's contract, and both strings end in a NUL.

@@ -22,8 +22,8 @@ pub struct BatchCholesky<T, S = Owned> {
 impl<T: Scalar, S: StorageMut> Batch<T, S> {
     /// Factors each matrix in place, reading its lower triangle; MAGMA has no batched code for the upper one.
     ///
-    /// One that is not positive definite is no error yet: see [`BatchCholesky::failures`]. It needs `potrf_batched`, or
-    /// past 2,048 rows `potrf_gpu`.
+    /// A matrix that is not positive definite does not fail this call, and is listed in [`BatchCholesky::failures`].
+    /// It needs the routine `potrf_batched`, or `potrf_gpu` for more than 2,048 rows.
     pub fn cholesky(mut self) -> Result<BatchCholesky<T, S>> {
         self.first.order("Cholesky's factorisation")?;
         let found = if self.has_large_matrices() { self.potrf_in_turn()? } else { self.potrf_at_once()? };
@@ -42,7 +42,7 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
             outcome(T::POTRF_BATCHED.name, self.queue().run_with_fallback(call)?)?;
             found.extend(infos.failures()?);
         }
-        // The kernels let a NaN pass.
+        // The kernels do not report a NaN on the diagonal.
         for (place, index) in self.find_on_diagonals(|element| !is_pivot(element))? {
             found.entry(place).and_modify(|reported| *reported = index.min(*reported)).or_insert(index);
         }
@@ -59,7 +59,7 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
 }
 
 impl<T: Scalar, S: Storage> BatchCholesky<T, S> {
-    /// The place of each matrix that is not positive definite, and its [`Error::NotPositiveDefinite`].
+    /// The index of each matrix that is not positive definite, with its [`Error::NotPositiveDefinite`].
     pub fn failures(&self) -> &[(usize, Error)] {
         &self.failures
     }

@@ -51,7 +51,7 @@ impl Infos {
         self.0.at(0)
     }
 
-    /// The place of each matrix that failed, and the index at which it did.
+    /// The position in the batch of each matrix that failed, and the index of the pivot at which it did.
     pub fn failures(self) -> Result<impl Iterator<Item = (usize, usize)>> {
         // SAFETY: `new` made it that long.
         let infos = unsafe { self.0.to_vec::<Int>(self.1.len())? };
@@ -67,7 +67,7 @@ pub(super) fn require_none(failures: &[(usize, Error)]) -> Result<()> {
     if failures.is_empty() { Ok(()) } else { Err(Error::Batch(failures.to_vec())) }
 }
 
-/// `failures` are in the order of their places.
+/// `failures` are sorted by their position in the batch.
 pub(super) fn require_success(failures: &[(usize, Error)], place: usize) -> Result<()> {
     failures.binary_search_by_key(&place, |failure| failure.0).map_or(Ok(()), |found| Err(failures[found].1.clone()))
 }

@@ -19,14 +19,14 @@ use crate::{Borrowed, Error, Lu, Op, Owned, Result, Scalar, Storage, StorageMut}
 /// [`Error::Batch`]. Only the forms that write to a batch of yours let you keep those.
 pub struct BatchLu<T, S = Owned> {
     factors: Batch<T, S>,
-    /// Those of each matrix in turn.
+    /// The pivots of each matrix in turn.
     pivots: Buffer,
     failures: Vec<(usize, Error)>,
 }
 
 impl<T: Scalar, S: StorageMut> Batch<T, S> {
-    /// Factors each matrix in place. A singular one is no error yet: see [`BatchLu::failures`]. It needs
-    /// `getrf_batched`, or past 2,048 rows or columns `getrf_gpu`.
+    /// Factors each matrix in place. A singular one does not fail this call, and is listed in [`BatchLu::failures`].
+    /// It needs the routine `getrf_batched`, or `getrf_gpu` for more than 2,048 rows or columns.
     ///
     /// ```
     /// # use magma_linalg::{Error, Op};
@@ -82,7 +82,7 @@ impl<T: Scalar, S: StorageMut> BatchLu<T, S> {
 }
 
 impl<T: Scalar, S: Storage> BatchLu<T, S> {
-    /// The place of each singular matrix, and its [`Error::Singular`].
+    /// The index of each singular matrix, with its [`Error::Singular`].
     pub fn failures(&self) -> &[(usize, Error)] {
         &self.failures
     }
@@ -136,7 +136,7 @@ impl<T: Scalar, S: Storage> BatchLu<T, S> {
         Ok(inverses)
     }
 
-    /// The same, into a batch of the same shape.
+    /// Writes the inverse of each matrix into a batch of the same shape.
     pub fn inverse_into(&self, inverses: &mut Batch<T, impl StorageMut>) -> Result<()> {
         let n = self.factors.first.order("an inverse")? as Int;
         require_same_shape(self.factors.shape(), inverses.shape())?;

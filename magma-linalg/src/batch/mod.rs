@@ -91,7 +91,7 @@ impl<T: Scalar, S: Storage> Batch<T, S> {
         self.first.queue()
     }
 
-    /// A view of the matrix at this place, counted from 0.
+    /// A view of the matrix with this index, counted from 0.
     pub fn matrix(&self, place: usize) -> Result<MatrixRef<'_, T>> {
         Ok(self.view(place..=place, .., ..)?.first)
     }
@@ -122,7 +122,7 @@ impl<T: Scalar, S: Storage> Batch<T, S> {
 }
 
 impl<T: Scalar, S: StorageMut> Batch<T, S> {
-    /// A view of the matrix at this place, for writing.
+    /// A view of the matrix with this index, for writing.
     pub fn matrix_mut(&mut self, place: usize) -> Result<MatrixMut<'_, T>> {
         Ok(self.view_mut(place..=place, .., ..)?.first)
     }

@@ -43,7 +43,7 @@ impl<T: Scalar, S: StorageMut> Batch<T, S> {
         if m < n && !self.is_empty() {
             T::GEQRF_BATCHED.require_fixes(Trigger::Wide)?;
         }
-        // The kernel for these divides by zero, which only a CPU minds.
+        // Without the fix, the kernel for these sizes divides by zero. A GPU goes on, but the emulator crashes.
         if m > 1024 && !self.is_empty() && queue.magma().backend() == Backend::Cpu {
             T::GEQRF_BATCHED.require_fixes(Trigger::Tall)?;
         }

@@ -8,7 +8,7 @@ use crate::transfer::{fill, to_vec};
 use crate::{AsHost, Queue, Result, Scalar, Storage};
 
 impl Queue {
-    /// A copy on the GPU of matrices of one shape on the host, which may lie in any order. None give a batch of 0 × 0.
+    /// Uploads host matrices of one shape, which may be stored in any order. An empty list gives a batch of 0 × 0.
     ///
     /// ```
     /// # let gpu = magma_linalg::Magma::new()?.queue(0)?;
@@ -101,7 +101,7 @@ impl<T: Scalar, S: Storage> Batch<T, S> {
             .try_for_each(|place| copy(self.matrix(place)?.block, to.part(0..rows, place * cols..(place + 1) * cols)))
     }
 
-    /// For each square matrix, the first index at which its diagonal has such an element.
+    /// For each square matrix, the index of the first element of its diagonal for which `is_sought` holds.
     pub(super) fn find_on_diagonals(&self, is_sought: impl Fn(T) -> bool) -> Result<Vec<(usize, usize)>> {
         let order = if self.is_empty() { 0 } else { self.first.rows() };
         let mut found = std::collections::BTreeMap::new();

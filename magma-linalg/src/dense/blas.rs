@@ -137,7 +137,7 @@ impl<T: Scalar, S: StorageMut> Matrix<T, S> {
         self.rank_update(T::SYRK.get()?, [alpha.raw(), beta.raw()], a, op, triangle)
     }
 
-    /// The same with `op(a) · op(a)ᴴ`, for which the imaginary parts of the diagonal are taken to be 0.
+    /// Like [`syrk`](Self::syrk), with `op(a) · op(a)ᴴ`. The imaginary parts of the diagonal are taken to be 0.
     ///
     /// For complex numbers `op` cannot be [`Op::Transpose`]. It needs `herk`, or for real numbers `syrk`.
     pub fn herk(

@@ -10,7 +10,7 @@ use crate::{HostMatrix, Matrix, Queue, Result, Scalar, Storage};
 /// A V = V diag(values). [`Matrix::eigen`] and [`HostMatrix::eigen`] make it.
 #[derive(Debug, Clone)]
 pub struct Eigen<T: Scalar> {
-    /// In no order, but a real matrix's conjugate pairs lie side by side.
+    /// The eigenvalues are not sorted, but a real matrix's conjugate pairs lie side by side.
     pub values: Vec<T::Complex>,
     /// The right eigenvectors, as columns of length 1.
     pub vectors: HostMatrix<T::Complex>,
@@ -33,7 +33,7 @@ impl<T: Scalar, S: Storage> Matrix<T, S> {
         self.download()?.eigen(self.queue())
     }
 
-    /// The same for [`HostMatrix::eigenvalues`].
+    /// Downloads the matrix, and calls [`HostMatrix::eigenvalues`].
     pub fn eigenvalues(&self) -> Result<Vec<T::Complex>> {
         self.download()?.eigenvalues(self.queue())
     }
@@ -45,7 +45,7 @@ impl<T: Scalar> HostMatrix<T> {
         self.geev(queue, true)
     }
 
-    /// The same for the eigenvalues alone.
+    /// Its eigenvalues without the vectors, computed with this queue's GPU. It needs `geev`.
     pub fn eigenvalues(self, queue: &Queue) -> Result<Vec<T::Complex>> {
         Ok(self.geev(queue, false)?.values)
     }

@@ -104,7 +104,8 @@ impl<T: Scalar, S: Storage> Qr<T, S> {
         Ok(Matrix { block: x.part(..self.factors.cols(), ..)?, storage: x.storage })
     }
 
-    /// The same, in the first n rows of B. The norm of a column's other rows is that of its residual.
+    /// Writes the X that minimises ‖A X − B‖ to the first n rows of B. The norm of a column's other rows is that of its
+    /// residual.
     ///
     /// An exact zero on R's diagonal gives [`Error::Singular`](crate::Error::Singular), and leaves B as it was.
     pub fn solve_in_place(&self, b: &mut Matrix<T, impl StorageMut>) -> Result<()> {
@@ -126,7 +127,7 @@ impl<T: Scalar, S: Storage> Qr<T, S> {
     }
 
     /// Refuses a tall matrix in which rounding is all that keeps a column apart from those before it. Each column is
-    /// held against its own length, so columns of very different scales are fine.
+    /// compared with its own length, so columns of very different scales are accepted.
     fn of_full_rank(self) -> Result<Self> {
         let (rows, cols) = self.factors.shape();
         let epsilon = if size_of::<T::Real>() == size_of::<f32>() { f32::EPSILON.into() } else { f64::EPSILON };

@@ -9,7 +9,7 @@ use crate::{Error, HostMatrix, Matrix, Owned, Result, Scalar, StorageMut, Triang
 
 /// A = V diag(values) Vᴴ. [`Matrix::self_adjoint_eigen`] makes it.
 pub struct SelfAdjointEigen<T: Scalar, S = Owned> {
-    /// In ascending order.
+    /// The eigenvalues, in ascending order.
     pub values: Vec<T::Real>,
     /// Orthonormal columns, in the memory of A.
     pub vectors: Matrix<T, S>,
@@ -32,7 +32,7 @@ impl<T: Scalar, S: StorageMut> Matrix<T, S> {
         Ok(SelfAdjointEigen { values: self.heevd(triangle, MagmaVec)?, vectors: self })
     }
 
-    /// The same for the eigenvalues alone. The matrix is used as workspace.
+    /// Like [`self_adjoint_eigen`](Self::self_adjoint_eigen), without the vectors. The matrix is used as workspace.
     pub fn self_adjoint_eigenvalues(mut self, triangle: Triangle) -> Result<Vec<T::Real>> {
         self.heevd(triangle, MagmaNoVec)
     }

@@ -34,7 +34,7 @@ impl<T: Scalar, S: Storage> Matrix<T, S> {
         self.download()?.svd(self.queue(), vectors)
     }
 
-    /// The same for [`HostMatrix::singular_values`].
+    /// Downloads the matrix, and calls [`HostMatrix::singular_values`].
     pub fn singular_values(&self) -> Result<Vec<T::Real>> {
         self.download()?.singular_values(self.queue())
     }
@@ -46,7 +46,7 @@ impl<T: Scalar> HostMatrix<T> {
         self.gesdd(queue, Some(vectors))
     }
 
-    /// The same for the singular values alone.
+    /// Its singular values without the vectors, computed with this queue's GPU. It needs `gesdd`.
     pub fn singular_values(self, queue: &Queue) -> Result<Vec<T::Real>> {
         Ok(self.gesdd(queue, None)?.values)
     }

@@ -33,7 +33,7 @@ fn sum(terms: &[&[usize]]) -> usize {
     terms.iter().map(product).fold(0, usize::saturating_add)
 }
 
-/// Sorts a routine's `info`: nothing for success, an index from 0 for a positive one, and an error for a negative one.
+/// Interprets a routine's `info`. Zero gives nothing, a positive one an index from 0, and a negative one an error.
 pub fn outcome(routine: &'static str, info: Int) -> Result<Option<usize>> {
     match info {
         0 => Ok(None),

@@ -45,7 +45,7 @@ pub fn has_fix(name: &str) -> bool {
     });
     match &*RECORD {
         Some(info) => info.has_fix(name),
-        // Only a package from before release 0.2.0 is taken at the word of its `info/` folder.
+        // The `info/` folder is trusted only for a package from before release 0.2.0, whose library has no record.
         None => !cfg!(magma_record) && env!("MAGMA_LINKED_FIXES").split(',').any(|fix| fix == name),
     }
 }

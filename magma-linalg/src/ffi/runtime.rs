@@ -6,14 +6,14 @@ use magma_sys::magma_queue_t;
 
 use crate::{Error, Result};
 
-/// Whose GPUs a MAGMA was built for.
+/// The kind of GPU that a MAGMA was built for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
-    /// NVIDIA's.
+    /// NVIDIA's GPUs, through CUDA.
     Cuda,
-    /// AMD's.
+    /// AMD's GPUs, through HIP.
     Hip,
-    /// None: the kernels run on magma-build's emulator, which is for tests.
+    /// No GPU. The kernels run on magma-build's emulator, which is for tests.
     Cpu,
 }
 

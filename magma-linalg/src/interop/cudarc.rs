@@ -73,7 +73,7 @@ impl Queue {
         Ok(Matrix { block: Block { pointer, rows, cols, ld: ld.max(1) }, storage: Borrowed(self) })
     }
 
-    /// The same for writing. It also waits for the work that reads there.
+    /// Like [`view_cuda`](Self::view_cuda), for writing. It also waits for the work that reads the memory.
     pub fn view_cuda_mut<'a, T: Scalar>(
         &'a self,
         memory: CudaViewMut<'a, T::Real>,
@@ -98,7 +98,7 @@ impl Queue {
         Ok(Batch { first: Matrix { block, storage: Borrowed(self) }, count, stride: rows * cols })
     }
 
-    /// The same for writing.
+    /// cudarc's memory as a batch that can be written, in the same layout.
     pub fn view_cuda_batch_mut<'a, T: Scalar>(
         &'a self,
         memory: CudaViewMut<'a, T::Real>,

@@ -14,7 +14,7 @@ use super::find::prefix::{Installation, check_platform, library_folders, unpack}
 use super::find::toolkit;
 use super::{Library, Result, variable};
 
-/// Distributions keep the first for development, and install only the second to run programs.
+/// Distributions put `libmagma.so` in their development package, so a machine may have only the versioned name.
 const NAMES: [&str; 2] = ["libmagma.so", "libmagma.so.2"];
 
 unsafe extern "C" {

@@ -38,7 +38,7 @@ impl Session {
         Ok(builder.cancel_on(&self.cancel_on_signal()).on_event(move |target, event| progress.show(target, event)))
     }
 
-    /// A switch that Ctrl-C and SIGTERM throw, for commands that have children to stop.
+    /// A token that Ctrl-C and SIGTERM cancel, for commands that have child processes to stop.
     fn cancel_on_signal(&self) -> Cancel {
         use signal_hook::consts::{SIGINT, SIGTERM};
         let cancel = Cancel::new();
@@ -47,7 +47,8 @@ impl Session {
             std::thread::spawn(move || {
                 if signals.forever().next().is_some() {
                     cancel.cancel();
-                    // The children are gone by then; what may be left is a read from a silent server.
+                    // After this long the child processes have ended, and only a read from a silent server can still be
+                    // blocking.
                     std::thread::sleep(std::time::Duration::from_millis(1800));
                     std::process::exit(1);
                 }

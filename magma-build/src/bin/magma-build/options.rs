@@ -130,7 +130,7 @@ pub struct BuildOptions {
     machine: MachineOptions,
 }
 
-/// Sets only the options that were given, so that the others fall to the layers below.
+/// Sets only the options that were given, so that the others come from the environment or the configuration file.
 macro_rules! given {
     ($flags:ident onto $options:expr; text: $($text:ident)*; path: $($path:ident)*; number: $($number:ident)*; switch: $($switch:ident)*) => {{
         let options = $options;

@@ -11,7 +11,7 @@ use magma_build::Error;
 /// Why a result could not be written.
 static LOST: OnceLock<std::io::Error> = OnceLock::new();
 
-/// A reader that has gone, as `head` does, is no failure. Any other is kept for [`lost_result`].
+/// A closed pipe, such as `head` leaves, is not a failure. Any other error is kept for [`lost_result`].
 pub fn result(text: impl Display) {
     let mut stdout = std::io::stdout();
     if let Err(error) = writeln!(stdout, "{text}").and_then(|()| stdout.flush())

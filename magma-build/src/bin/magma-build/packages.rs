@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use magma_build::{Package, Result};
 
-/// The paths without those of checksums and statements whose packages are among them.
+/// The paths, without any checksum or provenance file whose package is among them.
 pub fn without_sidecars(paths: &[PathBuf]) -> Vec<&Path> {
     let is_sidecar = |path: &Path| Package::described_by(path).is_some_and(|package| paths.contains(&package));
     paths.iter().map(PathBuf::as_path).filter(|path| !is_sidecar(path)).collect()
@@ -14,7 +14,7 @@ pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Package>> {
     without_sidecars(paths).into_iter().map(Package::open).collect()
 }
 
-/// Ends the program as any other wrong argument does, unless there are `N`.
+/// Ends the program with a usage error unless there are exactly `N` packages.
 pub fn exactly<const N: usize>(paths: &[PathBuf]) -> [&Path; N] {
     without_sidecars(paths).try_into().unwrap_or_else(|given: Vec<&Path>| {
         let (wanted, names) =

@@ -40,7 +40,7 @@ impl Dependencies {
         }
         folders.extend(extra.folders.iter().chain(&magma.flags.folders).cloned());
         folders.extend(variable("MKLROOT").into_iter().flat_map(|root| library_folders(Path::new(&root))));
-        // The system's own folders need no help, and would hide other crates' libraries.
+        // The loader searches the system's folders anyway, and naming them would hide other crates' libraries.
         let folders = folders.iter().filter_map(|folder| folder.canonicalize().ok());
         let folders = unique(folders.filter(|folder| !folder.join("libc.so.6").exists()));
 

@@ -46,7 +46,7 @@ impl Flags {
         }
     }
 
-    /// MAGMA's own CMake writes whole paths, which hold only on the machine that built it.
+    /// MAGMA's own CMake writes absolute paths, which are valid only on the machine that built it.
     pub fn add_file(&mut self, file: &Path) {
         let name = file.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.split('.').next());
         if let Some(name) = name {

@@ -8,7 +8,7 @@ use crate::{Session, output, packages};
 
 /// Two routine sets can differ in thousands of symbols.
 const MOST_OF_A_KIND: usize = 20;
-/// As diff(1) has it, so that trouble is not taken for a difference.
+/// This is the status that diff(1) uses for an error, so that an error is not taken for a difference.
 const TROUBLE: u8 = 2;
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use crate::output;
 /// What test harnesses such as Automake's and Meson's read as "skipped".
 const NO_GPU: u8 = 77;
 
-/// Also says why, for any status but 0.
+/// Gives the exit status, and prints the reason for any status other than 0.
 pub fn exit_status(outcome: SmokeOutcome, emulated: bool, summary: &str, hint: Option<&str>) -> ExitCode {
     let is_required = magma_smoke::gpu_is_required();
     let (status, label) = match outcome {

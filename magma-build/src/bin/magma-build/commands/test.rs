@@ -68,7 +68,8 @@ impl Test {
 
     pub fn run(self, session: &Session) -> Result<ExitCode> {
         let package = self.package.open()?;
-        // Better to learn now than after an hour that it cannot be written. An earlier report stays until then.
+        // This finds out before a long run whether the report can be written. An earlier report is kept until the new
+        // one is ready.
         if let Some(path) = &self.junit {
             path.parent().map(fs_err::create_dir_all).transpose()?;
             fs_err::OpenOptions::new().append(true).create(true).open(path)?;
