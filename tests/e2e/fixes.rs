@@ -150,8 +150,7 @@ fn run_with(sandbox: &Sandbox, prefix: &Path, program: &str, options: &str) -> R
     let is_about_order = OF_ORDER.contains(&program);
     let hides_order =
         !is_about_order && OF_ORDER.iter().any(|name| !applied(sandbox, prefix).contains(&name.to_string()));
-    let program = sandbox.shell("ulimit -c 0; exec ./program").env("OPENBLAS_NUM_THREADS", "1");
-    program.env("CUDA_LAUNCH_BLOCKING", u8::from(hides_order).to_string()).run()
+    sandbox.shell("ulimit -c 0; exec ./program").env("CUDA_LAUNCH_BLOCKING", u8::from(hides_order).to_string()).run()
 }
 
 /// On stock MAGMA a program may end by a signal, which proves something only if it got as far as its call.
