@@ -88,6 +88,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("geqp3-dependent-columns", "dgeqp3"),
     ("geqr2-batched-generic", "dgeqr2_batched"),
     ("lange-norm-range", "dlange"),
+    ("wide-offsets-drivers", "dtrtri"),
+    ("driver-workspace-size", "dsyevdx,dsyevdx_gpu,dsyevdx_2stage,dsygvdx,dstedx,dgeqrf,dgeqp3,dgebrd,dgesvd,dormqr"),
 ];
 
 /// What the programs call besides those above, with `-DEVERY_ROUTINE`.
@@ -101,7 +103,7 @@ const SLOW_ROUTINES: &str = "\
     dtrsm_batched,dtrsm_inv_batched,dtrsm_inv_vbatched,dtrsm_vbatched,dtrsv_batched,magma_copyvector_internal,\
     magmablas_dgemm,magmablas_dgemm_batched,magmablas_dtrmm,magmablas_dtrsm,magmablas_dtrsv,\
     magmablas_zherk_batched,slag2d,zgesv_batched_small,zher2k_batched,zher2k_mgpu2,zherk_vbatched,zsyr2k_vbatched,\
-    zsyrk_batched";
+    zsyrk_batched,dsyevd,dsygvd,zheevd";
 
 /// What variants.c calls.
 const VARIANTS: &str = "zgetrs_batched,zgetrs_nopiv_batched,magmablas_ztrsv,ztrsv_batched,ztrsv_outofplace,zhetrs_gpu,\

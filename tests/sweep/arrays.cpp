@@ -2,18 +2,23 @@
 
 #include <cstring>
 
+#include "../sizes/sparse.h"
 #include "routines.h"
 
 static char type_of(Element element) {
     return element == Element::Integer ? 'i' : element == Element::Scalar ? precision : is_single() ? 's' : 'd';
 }
 
+static int far_distance(int n) { return std::min<long>(far_apart, (1L << 33) / n); }
+
 // An array on the device has no guards, because the emulator itself reports an access past an allocation.
-Array::Array(const char* label, Element element, bool on_device, int m, int n, int padding, int count, bool nan_marker)
+Array::Array(const char* label, Element element, bool on_device, int m, int n, int padding, int count, bool nan_marker,
+             bool far)
     : m(m),
       n(n),
-      ld(std::max(1, m + padding)),
-      stride(ld * n),
+      height(std::max(1, m + padding)),
+      ld(far && n ? far_distance(n) : height),
+      stride(ld == height ? ld * n : height),
       label(label),
       type(type_of(element)),
       count(count),
@@ -21,17 +26,21 @@ Array::Array(const char* label, Element element, bool on_device, int m, int n, i
            : type == 'd' || type == 'c' ? 8
                                         : 4),
       guard(on_device ? 0 : 1024),
-      bytes((size_t(stride) * count + 2 * guard) * size) {
+      span(size_t(ld) * n * (ld == height ? count : 1)),
+      memory(static_cast<char*>(sparse_host_memory((span + 2 * guard) * size + 1))) {
     store(marker, nan_marker && type != 'i' ? Number(NAN, NAN) : Number(-77777, 55555));
-    if (!bytes.empty()) memcpy(bytes.data(), marker, size);
-    for (size_t done = size; done < bytes.size(); done *= 2) {
-        memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
-    }
-    if (on_device && magma_malloc(&device, bytes.size()) != MAGMA_SUCCESS) throw Failure{"the device is full"};
+    mark(memory, guard);
+    each_piece([&](size_t offset, int length) { mark(host() + offset, length); });
+    mark(host() + span * size, guard);
+    if (on_device && ld != height)
+        device = sparse_device_memory(span * size);
+    else if (on_device && magma_malloc(&device, span * size) != MAGMA_SUCCESS)
+        throw Failure{"the device is full"};
     send();
 }
 
 Array::~Array() {
+    munmap(memory, (span + 2 * guard) * size + 1);
     if (device) magma_free(device);
     if (device_pointers) magma_free(device_pointers);
 }
@@ -44,6 +53,18 @@ void Array::store(char* place, Number value) const {
         case 'c': *reinterpret_cast<std::complex<float>*>(place) = value; break;
         default: *reinterpret_cast<Number*>(place) = value;
     }
+}
+
+void Array::mark(char* place, size_t length) const {
+    if (length) memcpy(place, marker, size);
+    for (size_t done = size; done < length * size; done *= 2) {
+        memcpy(place + done, place, std::min(done, length * size - done));
+    }
+}
+
+void Array::each_piece(const std::function<void(size_t, int)>& visit) const {
+    if (ld == height && span) visit(0, span);
+    for (int j = 0; ld != height && j < n; j++) visit(size_t(j) * ld * size, height * count);
 }
 
 void Array::set(const Matrix& values, int member, char uplo) {
@@ -86,18 +107,22 @@ Array::Pointer Array::pointers() {
 }
 
 void* Array::fetch(int member) {
-    if (device && stride) magma_getvector(stride * count, size, device, 1, host(), 1, queue);
+    each_piece([&](size_t offset, int length) {
+        if (device) magma_getvector(length, size, static_cast<char*>(device) + offset, 1, host() + offset, 1, queue);
+    });
     return at(member, 0, 0);
 }
 
 void Array::send() {
-    if (device && stride) magma_setvector(stride * count, size, host(), 1, device, 1, queue);
+    each_piece([&](size_t offset, int length) {
+        if (device) magma_setvector(length, size, host() + offset, 1, static_cast<char*>(device) + offset, 1, queue);
+    });
 }
 
 void Array::check_outside(int member, int rows, int columns, char uplo) {
     fetch(member);
     for (int j = 0; j < n; j++) {
-        for (int i = uplo || j >= columns ? 0 : rows; i < ld; i++) {
+        for (int i = uplo || j >= columns ? 0 : rows; i < height; i++) {
             bool inside = i < rows && j < columns && (uplo == 'L' ? i >= j : i <= j);
             if (inside || memcmp(at(member, i, j), marker, size) == 0) continue;
             const char* where = i >= m                    ? "a padding row"
@@ -111,8 +136,9 @@ void Array::check_outside(int member, int rows, int columns, char uplo) {
 
 void Array::check_margins() {
     for (int i = 0; i < guard; i++) {
-        if (memcmp(&bytes[i * size], marker, size)) throw Failure{std::string("wrote before the start of ") + label};
-        if (memcmp(at(count, i, 0), marker, size)) throw Failure{std::string("wrote past the end of ") + label};
+        if (memcmp(memory + i * size, marker, size)) throw Failure{std::string("wrote before the start of ") + label};
+        if (memcmp(host() + (span + i) * size, marker, size))
+            throw Failure{std::string("wrote past the end of ") + label};
     }
-    for (int member = 0; ld > m && m > 0 && member < count; member++) check_outside(member, m, n);
+    for (int member = 0; height > m && m > 0 && member < count; member++) check_outside(member, m, n);
 }

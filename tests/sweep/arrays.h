@@ -10,6 +10,9 @@ enum class Element { Scalar, Real, Integer };
 // One matrix, or a batch of them at a fixed stride. Everything that no input fills holds a marker: the padding rows,
 // the other triangle, outputs, workspaces, and a guard on each side of a host array. The marker is NaN in half of the
 // cases, which shows a stray read, and a large number in the others, which shows a stray update.
+//
+// The columns of a far array span 2^33 elements, of which only the pages with its rows are ever touched. The members of
+// its batch lie under each other.
 class Array {
    public:
     struct Slice {
@@ -25,11 +28,14 @@ class Array {
         }
     };
 
-    Array(const char* label, Element element, bool on_device, int m, int n, int padding, int count, bool nan_marker);
+    Array(const char* label, Element element, bool on_device, int m, int n, int padding, int count, bool nan_marker,
+          bool far = false);
     Array(const Array&) = delete;
     ~Array();
 
-    const int m, n, ld, stride;
+    const int m, n;
+    const int height;  // the rows and their padding, which is also `ld` unless the array is far
+    const int ld, stride;
 
     // With `uplo` L or U, only that triangle is written.
     void set(const Matrix& values, int member = 0, char uplo = 0);
@@ -54,15 +60,19 @@ class Array {
     void check_margins();
 
    private:
-    char* host() { return bytes.data() + guard * size; }
+    char* host() { return memory + guard * size; }
     char* at(int member, int i, int j) { return host() + (size_t(member) * stride + size_t(j) * ld + i) * size; }
     void store(char* place, Number value) const;
+    void mark(char* place, size_t length) const;
+    // Visits the offset in bytes, and the length in elements, of each contiguous piece that is in use.
+    void each_piece(const std::function<void(size_t offset, int length)>& visit) const;
 
     const char* label;
     const char type;  // s, d, c, z, or i for integers
     const int count, size, guard;
+    const size_t span;  // the elements between the guards
     char marker[16];
-    std::vector<char> bytes;
+    char* const memory;
     void *device = nullptr, *device_pointers = nullptr;
 };
 

@@ -67,7 +67,8 @@ static std::vector<Options> combinations(const Options& options) {
     return all;
 }
 
-static Case make_case(const Driver& driver, const Shape& shape, const Options& options, Input input, uint64_t seed) {
+static Case make_case(const Driver& driver, const Shape& shape, const Options& options, Input input, uint64_t seed,
+                      bool far = false) {
     using std::to_string;
     Case c{driver.routine(precision) + "/" + to_string(shape.m) + "x" + to_string(shape.n),
            shape,
@@ -77,7 +78,8 @@ static Case make_case(const Driver& driver, const Shape& shape, const Options& o
     if (shape.k) c.name += ",k=" + to_string(shape.k);
     if (shape.kl || shape.ku) c.name += ",kl=" + to_string(shape.kl) + ",ku=" + to_string(shape.ku);
     for (const auto& [key, value] : options) c.name += "," + key + "=" + value;
-    c.name += std::string("/") + name_of(input);
+    c.name += std::string("/") + (far ? "far" : name_of(input));
+    if (far) c.traits |= Far;
     seed = seed_for(c.name, seed);
     if (seed >> 40 & 1) c.traits |= Tight;
     c.members = {{shape.m, shape.n, input, seed}};
@@ -92,7 +94,7 @@ static Case make_case(const Driver& driver, const Shape& shape, const Options& o
 }
 
 // An ordinary matrix of each shape meets every combination of options. So does each other input, unless there are
-// more than 16, or 8 past order 100: the seed then chooses that many.
+// more than 16, or 8 past order 100: the seed then chooses that many. A far matrix is an ordinary one, spread out.
 std::vector<Case> cases_of(const Driver& driver, uint64_t seed) {
     std::vector<Options> all = combinations(driver.options);
     std::mt19937_64 random(seed_for(driver.routine(precision), seed));
@@ -108,15 +110,19 @@ std::vector<Case> cases_of(const Driver& driver, uint64_t seed) {
             if (shape.costly) break;
         }
         if (shape.m == 0 || shape.n == 0) continue;
+        auto keep_some = [&](Input input, bool far) {
+            std::shuffle(all.begin(), all.end(), random);
+            for (size_t j = 0; j < std::min<size_t>(all.size(), shape.costly ? 1 : shape.n > 100 ? 8 : 16); j++) {
+                keep(make_case(driver, shape, all[j], input, seed, far));
+            }
+        };
         for (int i = int(Input::Singular); i <= int(shape.costly ? Input::Singular : Input::NotANumber); i++) {
             if ((driver.traits & NeverSingular) && (Input(i) == Input::Singular || Input(i) == Input::Zero)) continue;
             if (!(driver.traits & AnyRank) && Input(i) == Input::RankOne) continue;
             if ((driver.traits & WellConditioned) && Input(i) == Input::IllConditioned) continue;
-            std::shuffle(all.begin(), all.end(), random);
-            for (size_t j = 0; j < std::min<size_t>(all.size(), shape.costly ? 1 : shape.n > 100 ? 8 : 16); j++) {
-                keep(make_case(driver, shape, all[j], Input(i), seed));
-            }
+            keep_some(Input(i), false);
         }
+        if (!(driver.traits & NeverFar)) keep_some(Input::Ordinary, true);
     }
     return cases;
 }

@@ -38,6 +38,10 @@ enum Trait : unsigned {
     WellConditioned = 64,  // Its result is compared with LAPACK's directly, which needs a well-conditioned matrix.
     AnyRank = 128,         // Its `info` does not depend on the rank, so it is also given a matrix of rank one.
     OwnPivotOrder = 256,   // It pivots by another rule than LAPACK, so it meets a zero pivot at another index.
+    Far = 512,             // The columns are so far apart that their offsets do not fit in 32 bits.
+    MayRefuseFar = 1024,   // docs/magma-faults.md lists it among the routines that cannot take such a matrix.
+    CopiesFar = 2048,      // It allocates a copy with the same leading dimension, and may report that none fits.
+    NeverFar = 4096,       // It takes the distance between matrices as an integer, which cannot hold a far one.
 };
 
 // One matrix of a batch, or the only matrix of a call.

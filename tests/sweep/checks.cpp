@@ -23,12 +23,13 @@ Problem::Problem(const Case& c)
 static bool nan_marker(const Case& c) { return !c.shape.costly && c.members[0].seed >> 41 & 1; }
 
 Array& Problem::matrix(const char* label, int rows, int columns, Element element) {
-    return arrays.emplace_back(label, element, c.has(Device), rows, columns, c.has(Tight) ? 0 : 3, count,
-                               nan_marker(c));
+    return arrays.emplace_back(label, element, c.has(Device), rows, columns, c.has(Tight) ? 0 : 3, count, nan_marker(c),
+                               c.has(Far));
 }
 
 Array& Problem::host_matrix(const char* label, int rows, int columns) {
-    return arrays.emplace_back(label, Element::Scalar, false, rows, columns, c.has(Tight) ? 0 : 5, 1, nan_marker(c));
+    return arrays.emplace_back(label, Element::Scalar, false, rows, columns, c.has(Tight) ? 0 : 5, 1, nan_marker(c),
+                               c.has(Far));
 }
 
 Array& Problem::vector(const char* label, int length, Element element, bool on_device) {
@@ -124,7 +125,7 @@ static void judge(const Driver& driver, Problem& ours, int member, int info) {
     Case alone = c;
     alone.members = {c.members[member]};
     alone.shape.m = alone.members[0].m, alone.shape.n = alone.members[0].n;
-    alone.traits &= ~VariableSizes;
+    alone.traits &= ~(VariableSizes | Far);
     std::unique_ptr<Problem> theirs = driver.set_up(alone);
     const int expected = theirs->reference();
     const bool either_will_do = expected > 0 && (info > 0 ? c.has(OwnPivotOrder) || c.has(HidesZeroPivots)
@@ -149,6 +150,9 @@ bool run(const Driver& driver, const Case& c) {
     const int status = driver.call(*ours);
     magma_queue_sync(queue);
     for (Array& array : ours->arrays) array.check_margins();
+    if (c.has(Far) && c.has(MayRefuseFar) && status == MAGMA_ERR_NOT_SUPPORTED) return false;
+    if (c.has(Far) && c.has(CopiesFar) && (status == MAGMA_ERR_HOST_ALLOC || status == MAGMA_ERR_DEVICE_ALLOC))
+        return false;
     if (status < 0 && driver.may_refuse && driver.may_refuse(c)) return false;
     if (status != (c.has(Batched) ? 0 : ours->info)) {
         throw Failure{"returned " + std::to_string(status) +

@@ -99,6 +99,8 @@ const BUILTIN: &[(&str, &str)] = builtin!(
     "geqp3-dependent-columns",
     "geqr2-batched-generic",
     "lange-norm-range",
+    "wide-offsets-drivers",
+    "driver-workspace-size",
     "fortran-bindings",
     "fortran-sync-wtime",
     "batched-lu-block-16",

@@ -75,7 +75,7 @@ Family family([] {
         return MAGMA(gbtrf_batched)(p.m, p.n, p.kl, p.ku, p.A.pointers(), p.A.ld, p.ipiv.pointers(), p.infos, p.count,
                                     queue);
     });
-    add<Band>({"gbtrf_batched_strided", Batched, factors}, [](auto& p) {
+    add<Band>({"gbtrf_batched_strided", Batched | NeverFar, factors}, [](auto& p) {
         return MAGMA(gbtrf_batched_strided)(p.m, p.n, p.kl, p.ku, p.A, p.A.ld, p.A.stride, p.ipiv, p.ipiv.stride,
                                             p.infos, p.count, queue);
     });
@@ -86,7 +86,7 @@ Family family([] {
         return MAGMA(gbsv_batched)(p.n, p.kl, p.ku, p.k, p.A.pointers(), p.A.ld, p.ipiv.pointers(), p.B.pointers(),
                                    p.B.ld, p.infos, p.count, queue);
     });
-    add<Band>({"gbsv_batched_strided", Batched, systems}, [](auto& p) {
+    add<Band>({"gbsv_batched_strided", Batched | NeverFar, systems}, [](auto& p) {
         return MAGMA(gbsv_batched_strided)(p.n, p.kl, p.ku, p.k, p.A, p.A.ld, p.A.stride, p.ipiv, p.ipiv.stride, p.B,
                                            p.B.ld, p.B.stride, p.infos, p.count, queue);
     });

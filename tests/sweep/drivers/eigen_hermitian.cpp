@@ -179,42 +179,42 @@ const Options ranges = plus(all, "range", "AIVE"), types = plus(all, "itype", "1
 
 #define MATRIX p.uplo, p.n, p.A, p.A.ld
 #define PENCIL MATRIX, p.B, p.B.ld
+#define HOST_COPY p.workspace(p.A.height* p.n), p.A.height
 #define RANGE p.vl, p.vu, p.il, p.iu
 #define DIVIDE(real, complex, ...) \
     [](Eigen& p) { return with_workspaces(p.prepare(), EITHER(real, complex), __VA_ARGS__); }
 
 Family divide_and_conquer([] {
     add<Eigen>({"syevd|heevd", Host | AnyRank, standard, all}, DIVIDE(syevd, heevd, p.jobz, MATRIX, p.w));
-    add<Eigen>({"syevd_m|heevd_m", Host | AnyRank, standard, all}, DIVIDE(syevd_m, heevd_m, 1, p.jobz, MATRIX, p.w));
+    add<Eigen>({"syevd_m|heevd_m", Host | AnyRank | CopiesFar, standard, all},
+               DIVIDE(syevd_m, heevd_m, 1, p.jobz, MATRIX, p.w));
     add<Eigen>({"syevd_gpu|heevd_gpu", Device | AnyRank, standard, all},
-               DIVIDE(syevd_gpu, heevd_gpu, p.jobz, MATRIX, p.w, p.workspace(p.A.stride), p.A.ld));
-    add<Eigen>({"syevdx|heevdx", Host | AnyRank, standard, ranges},
+               DIVIDE(syevd_gpu, heevd_gpu, p.jobz, MATRIX, p.w, HOST_COPY));
+    add<Eigen>({"syevdx|heevdx", Host | AnyRank | CopiesFar, standard, ranges},
                DIVIDE(syevdx, heevdx, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w));
-    add<Eigen>({"syevdx_m|heevdx_m", Host | AnyRank, standard, ranges},
+    add<Eigen>({"syevdx_m|heevdx_m", Host | AnyRank | CopiesFar, standard, ranges},
                DIVIDE(syevdx_m, heevdx_m, 1, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w));
-    add<Eigen>(
-        {"syevdx_gpu|heevdx_gpu", Device | AnyRank, standard, ranges},
-        DIVIDE(syevdx_gpu, heevdx_gpu, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w, p.workspace(p.A.stride), p.A.ld));
-    add<Eigen>({"syevdx_2stage|heevdx_2stage", Host | AnyRank, two_stages, ranges, upper},
+    add<Eigen>({"syevdx_gpu|heevdx_gpu", Device | AnyRank, standard, ranges},
+               DIVIDE(syevdx_gpu, heevdx_gpu, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w, HOST_COPY));
+    add<Eigen>({"syevdx_2stage|heevdx_2stage", Host | AnyRank | CopiesFar, two_stages, ranges, upper},
                DIVIDE(syevdx_2stage, heevdx_2stage, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w));
-    add<Eigen>({"syevdx_2stage_m|heevdx_2stage_m", Host | AnyRank, two_stages, ranges, upper},
+    add<Eigen>({"syevdx_2stage_m|heevdx_2stage_m", Host | AnyRank | CopiesFar, two_stages, ranges, upper},
                DIVIDE(syevdx_2stage_m, heevdx_2stage_m, 1, p.jobz, p.range, MATRIX, RANGE, &p.found, p.w));
     add<Eigen>({"sygvd|hegvd", Host | AnyRank, generalised, types}, DIVIDE(sygvd, hegvd, p.itype, p.jobz, PENCIL, p.w));
-    add<Eigen>({"sygvd_m|hegvd_m", Host | AnyRank, generalised, types},
+    add<Eigen>({"sygvd_m|hegvd_m", Host | AnyRank | CopiesFar, generalised, types},
                DIVIDE(sygvd_m, hegvd_m, 1, p.itype, p.jobz, PENCIL, p.w));
     add<Eigen>({"sygvdx|hegvdx", Host | AnyRank, generalised, both},
                DIVIDE(sygvdx, hegvdx, p.itype, p.jobz, p.range, PENCIL, RANGE, &p.found, p.w));
-    add<Eigen>({"sygvdx_m|hegvdx_m", Host | AnyRank, generalised, both},
+    add<Eigen>({"sygvdx_m|hegvdx_m", Host | AnyRank | CopiesFar, generalised, both},
                DIVIDE(sygvdx_m, hegvdx_m, 1, p.itype, p.jobz, p.range, PENCIL, RANGE, &p.found, p.w));
-    add<Eigen>({"sygvdx_2stage|hegvdx_2stage", Host | AnyRank, two_stages, both, upper},
+    add<Eigen>({"sygvdx_2stage|hegvdx_2stage", Host | AnyRank | CopiesFar, two_stages, both, upper},
                DIVIDE(sygvdx_2stage, hegvdx_2stage, p.itype, p.jobz, p.range, PENCIL, RANGE, &p.found, p.w));
-    add<Eigen>({"sygvdx_2stage_m|hegvdx_2stage_m", Host | AnyRank, two_stages, both, upper},
+    add<Eigen>({"sygvdx_2stage_m|hegvdx_2stage_m", Host | AnyRank | CopiesFar, two_stages, both, upper},
                DIVIDE(sygvdx_2stage_m, hegvdx_2stage_m, 1, p.itype, p.jobz, p.range, PENCIL, RANGE, &p.found, p.w));
 });
 
 // A tolerance of 0 lets the routine choose.
 #define INTO_Z RANGE, 0.0, &p.found, p.w, *p.Z, p.Z->ld
-#define HOST_COPIES p.workspace(p.A.stride), p.A.ld, p.workspace(p.A.stride), p.A.ld
 Eigen& with_z(Eigen& p) { return p.Z = &p.matrix("Z", p.n, p.n), p.prepare(); }
 Array& support(Eigen& p) { return p.vector("isuppz", 2 * std::max(p.n, 1), Element::Integer); }
 
@@ -222,7 +222,7 @@ Family bisection_and_mrrr([] {
     add<Eigen>({"|heevx", Host | AnyRank, shapes, ranges},
                [](Eigen& p) { return with_z(p), by_bisection(p, COMPLEX(heevx), p.jobz, p.range, MATRIX, INTO_Z); });
     add<Eigen>({"|heevx_gpu", Device | AnyRank, shapes, ranges}, [](Eigen& p) {
-        return with_z(p), by_bisection(p, COMPLEX(heevx_gpu), p.jobz, p.range, MATRIX, INTO_Z, HOST_COPIES);
+        return with_z(p), by_bisection(p, COMPLEX(heevx_gpu), p.jobz, p.range, MATRIX, INTO_Z, HOST_COPY, HOST_COPY);
     });
     add<Eigen>({"|hegvx", Host | AnyRank, shapes, both}, [](Eigen& p) {
         return with_z(p), by_bisection(p, COMPLEX(hegvx), p.itype, p.jobz, p.range, PENCIL, INTO_Z);
@@ -231,8 +231,8 @@ Family bisection_and_mrrr([] {
         return with_z(p), with_workspaces(p, ONLY_COMPLEX(heevr), p.jobz, p.range, MATRIX, INTO_Z, support(p));
     });
     add<Eigen>({"|heevr_gpu", Device | AnyRank, shapes, ranges}, [](Eigen& p) {
-        return with_z(p),
-               with_workspaces(p, ONLY_COMPLEX(heevr_gpu), p.jobz, p.range, MATRIX, INTO_Z, support(p), HOST_COPIES);
+        return with_z(p), with_workspaces(p, ONLY_COMPLEX(heevr_gpu), p.jobz, p.range, MATRIX, INTO_Z, support(p),
+                                          HOST_COPY, HOST_COPY);
     });
     add<Eigen>({"|hegvr", Host | AnyRank, shapes, both}, [](Eigen& p) {
         return with_z(p), with_workspaces(p, ONLY_COMPLEX(hegvr), p.itype, p.jobz, p.range, PENCIL, INTO_Z, support(p));

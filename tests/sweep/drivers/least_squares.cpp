@@ -134,7 +134,7 @@ Family family([] {
              [](auto& p) { return mixed(EXACTLY(dsgeqrsv_gpu), p); });
     add<Fit>({"=zcgeqrsv_gpu", Device, few_sides, {}, unimplemented},
              [](auto& p) { return mixed(EXACTLY(zcgeqrsv_gpu), p); });
-    add<Constrained>({"gglse", Host, constrained}, [](auto& p) {
+    add<Constrained>({"gglse", Host | MayRefuseFar, constrained}, [](auto& p) {
         return p.with_workspace([&](Array& work, int lwork) {
             return MAGMA(gglse)(p.m, p.n, p.k, p.A, p.A.ld, p.B, p.B.ld, p.C, p.D, p.X, work, lwork, &p.info);
         });

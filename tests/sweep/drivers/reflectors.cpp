@@ -24,8 +24,13 @@ struct Reflectors : Problem {
     Array& tau = vector("tau", k);
     Matrix a, original;
 
+    // LAPACK gets a packed copy, because it cannot follow a row of a far matrix.
     void factor() {
-        lapack(("ge" + kind + "f").c_str(), {a.m, a.n, A, A.ld, tau, workspace(64 * order), 64 * order + !order});
+        Array packed("A", Element::Scalar, false, A.m, A.n, 0, 1, false);
+        packed.set(A.get());
+        lapack(("ge" + kind + "f").c_str(),
+               {a.m, a.n, packed, packed.ld, tau, workspace(64 * order), 64 * order + !order});
+        A.set(packed.get());
     }
 
     // Factors with MAGMA, for the routines that need its triangular factors. The size is the one that they document.
@@ -106,9 +111,9 @@ const Options sides = {{"side", "LR"}, {"trans", "NC"}};
 
 Family family([] {
     add<QR>({"ormqr|unmqr", Host, applied, sides}, APPLY_ON_HOST(ormqr, unmqr));
-    add<LQ>({"ormlq|unmlq", Host, applied, sides}, APPLY_ON_HOST(ormlq, unmlq));
+    add<LQ>({"ormlq|unmlq", Host | MayRefuseFar, applied, sides}, APPLY_ON_HOST(ormlq, unmlq));
     add<QL>({"ormql|unmql", Host, applied, sides}, APPLY_ON_HOST(ormql, unmql));
-    add<RQ>({"ormrq|unmrq", Host, applied, sides}, APPLY_ON_HOST(ormrq, unmrq));
+    add<RQ>({"ormrq|unmrq", Host | MayRefuseFar, applied, sides}, APPLY_ON_HOST(ormrq, unmrq));
     add<QR>({"ormqr2_gpu|unmqr2_gpu", Device, applied, sides}, APPLY_WITH_COPY(ormqr2_gpu, unmqr2_gpu));
     add<QL>({"ormql2_gpu|unmql2_gpu", Device, applied, sides}, APPLY_WITH_COPY(ormql2_gpu, unmql2_gpu));
     add<QR>({"ormqr_gpu|unmqr_gpu", Device | WellConditioned, applied, sides}, [](auto& p) {

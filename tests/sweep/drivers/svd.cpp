@@ -78,7 +78,7 @@ bool overwrites_twice(const Case& c) { return c.option("jobu") == 'O' && c.optio
 
 Family family([] {
     add<Decomposition>({"gesvd",
-                        Host | AnyRank,
+                        Host | AnyRank | MayRefuseFar,
                         [] { return shapes({1.6}); },
                         {{"jobu", "NASO"}, {"jobvt", "NASO"}},
                         overwrites_twice},
@@ -94,7 +94,7 @@ Family family([] {
                            });
                        });
     auto divided = [] { return is_complex() ? shapes({5. / 3, 17. / 9}) : shapes({11. / 6}); };
-    add<Decomposition>({"gesdd", Host | AnyRank, divided, {{"jobz", "NASO"}}}, [](auto& p) {
+    add<Decomposition>({"gesdd", Host | AnyRank | MayRefuseFar, divided, {{"jobz", "NASO"}}}, [](auto& p) {
         Array& iwork = p.workspace(8 * p.order, Element::Integer);
         // This is the size that src/zgesdd.cpp documents.
         const int lrwork =
