@@ -27,6 +27,15 @@ int main(void) {
     expect("symm_batched", is(3, N));
     magmablas_dgemm_reduce(2, 2, 2, 0, dA, N, dA, N, 3, output(), N, queue);
     expect("gemm_reduce", is(3, 2));
+
+    /* MAGMA 2.10's kernel is wrong for any alpha. Here A is twice the identity, and B holds distinct numbers. */
+    for (int i = 0; i < N * N; i++) C[i] = i;
+    void *Bs = batch(PUT(C));
+    magmablas_dsymm_batched(MagmaLeft, MagmaLower, N, N, 1, batch(diagonal(N, 2)), N, Bs, N, 0, batch(output()), N, 1, queue);
+    GET(C, dC);
+    int is_doubled = 1;
+    for (int i = 0; i < N * N; i++) is_doubled &= C[i] == 2 * i;
+    expect("symm_batched with alpha = 1", is_doubled);
 #ifdef EVERY_ROUTINE
     magma_int_t sizes[] = {N, 0}, *n = PUT(sizes);
     magmablas_dsymm_vbatched(MagmaRight, MagmaUpper, n, n, 0, As, n, As, n, 3, batch(output()), n, 1, queue);

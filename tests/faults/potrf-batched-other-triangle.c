@@ -14,6 +14,14 @@ int main(void) {
     GET(A, dA);
     for (int j = 0; j < n; j++)
         for (int i = 0; i < j; i++) is_kept &= A[i + j * n] == 7;
-    expect("potrf_batched", is_kept);
+    expect("the upper triangle", is_kept);
+    double error = 0;
+    for (int j = 0; j < n; j++)
+        for (int i = j; i < n; i++) {
+            double product = 0;
+            for (int k = 0; k <= j; k++) product += A[i + k * n] * A[j + k * n];
+            error += fabs(product - (i == j ? 2 * n : 1));
+        }
+    expect("the factor", error < 1e-6);
     return wrong;
 }
