@@ -408,6 +408,8 @@ pub const FIXES: &[Fix] = &[
         "magmablas_?syrk_internal_vbatched", "magmablas_?syrk_vbatched_max_nocheck", "magmablas_?trsv",
         "magmablas_?trsv_batched", "magmablas_?trsv_outofplace", "magmablas_?trsv_outofplace_batched",
         "magmablas_?trsv_work_batched", "magma_?gbtf2_native", "magma_?gbtf2_native_v2",
+        // MAGMA 2.10 has these functions in place of the four `larf_fused` ones.
+        "magma_?unm2r_sm_batched", "magma_?unm2r_reg_batched", "magma_?orm2r_sm_batched", "magma_?orm2r_reg_batched",
     ]),
     fix("gesvd-nan", Trigger::Other, &["magma_?gesvd"]),
     fix("heevx-huge-matrix", Trigger::Other, &[
