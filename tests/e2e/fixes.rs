@@ -88,7 +88,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("geqp3-dependent-columns", "dgeqp3"),
     ("geqr2-batched-generic", "dgeqr2_batched"),
     ("lange-norm-range", "dlange"),
-    ("wide-offsets-drivers", "dtrtri"),
+    ("wide-offsets-drivers", "dgglse"),
     ("driver-workspace-size", "dsyevdx,dsyevdx_gpu,dsyevdx_2stage,dsygvdx,dstedx,dgeqrf,dgeqp3,dgebrd,dgesvd,dormqr"),
 ];
 
